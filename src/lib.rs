@@ -1,0 +1,6 @@
+//! An emulator of MOSAIC aerosol chemistry for atmospheric models.
+
+pub mod cell;
+pub mod physics;
+pub mod real;
+pub mod species;

@@ -1,0 +1,1 @@
+//! Aerosol physics that the emulator and the reference solver share, generic over [`Real`](crate::real::Real).

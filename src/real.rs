@@ -1,0 +1,156 @@
+//! The number type that physics, features and the budget head are written over.
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+/// One value of a cell, or of several cells at once.
+///
+/// The same generic code runs on `f64` in the reference solver, on `f32` SIMD vectors in the native
+/// engine, and on symbols that record it for differentiation and export. Such code therefore
+/// - never branches on a value: it computes both sides and [`select`](Real::select)s;
+/// - keeps both sides finite and within the range of `f32`, since gradients flow through both;
+/// - is `#[inline(always)]` and loops rather than passing closures, because only inlined code
+///   inherits the instruction set that was chosen at run time.
+pub trait Real:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + Add<f64, Output = Self>
+    + Sub<f64, Output = Self>
+    + Mul<f64, Output = Self>
+{
+    /// The result of a comparison.
+    type Mask: Copy
+        + BitAnd<Output = Self::Mask>
+        + BitOr<Output = Self::Mask>
+        + Not<Output = Self::Mask>;
+
+    /// A constant.
+    fn of(value: f64) -> Self;
+    /// `self * factor + addend`, fused where that is faster.
+    fn fma(self, factor: Self, addend: Self) -> Self;
+    /// The smaller value.
+    fn min(self, other: Self) -> Self;
+    /// The larger value.
+    fn max(self, other: Self) -> Self;
+    /// The square root of a positive value.
+    fn sqrt(self) -> Self;
+    /// The natural logarithm of a positive, normal value.
+    fn ln(self) -> Self;
+    /// The exponential, for arguments below 88; anything below -87 may give zero.
+    fn exp(self) -> Self;
+    /// Where `self < other`.
+    fn below(self, other: Self) -> Self::Mask;
+    /// `yes` where `mask` holds and `no` elsewhere.
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    /// Where `self > other`.
+    #[inline(always)]
+    fn above(self, other: Self) -> Self::Mask {
+        other.below(self)
+    }
+
+    /// The value, raised to `floor` if it is lower.
+    #[inline(always)]
+    fn at_least(self, floor: f64) -> Self {
+        self.max(Self::of(floor))
+    }
+
+    /// The value, lowered to `ceiling` if it is higher.
+    #[inline(always)]
+    fn at_most(self, ceiling: f64) -> Self {
+        self.min(Self::of(ceiling))
+    }
+
+    /// The value, held between two constants.
+    #[inline(always)]
+    fn within(self, floor: f64, ceiling: f64) -> Self {
+        self.at_least(floor).at_most(ceiling)
+    }
+
+    /// `1 - self`.
+    #[inline(always)]
+    fn complement(self) -> Self {
+        Self::of(1.0) - self
+    }
+
+    /// `1 / self`.
+    #[inline(always)]
+    fn recip(self) -> Self {
+        Self::of(1.0) / self
+    }
+
+    /// A positive value raised to a constant power.
+    #[inline(always)]
+    fn powf(self, exponent: f64) -> Self {
+        (self.ln() * exponent).exp()
+    }
+
+    /// The cube root of a positive value.
+    #[inline(always)]
+    fn cbrt(self) -> Self {
+        self.powf(1.0 / 3.0)
+    }
+
+    /// `1 - exp(-self)` for non-negative values, accurate near zero too.
+    #[inline(always)]
+    fn decayed_share(self) -> Self {
+        let small = self.at_most(0.02);
+        let series =
+            small * small.polynomial(&[1.0, -1.0 / 2.0, 1.0 / 6.0, -1.0 / 24.0, 1.0 / 120.0]);
+        Self::select(self.below(Self::of(0.02)), series, (-self).exp().complement())
+    }
+
+    /// The polynomial with these coefficients, constant term first.
+    #[inline(always)]
+    fn polynomial<const TERMS: usize>(self, coefficients: &[f64; TERMS]) -> Self {
+        let mut sum = Self::of(coefficients[TERMS - 1]);
+        for term in 2..=TERMS {
+            sum = sum.fma(self, Self::of(coefficients[TERMS - term]));
+        }
+        sum
+    }
+}
+
+impl Real for f64 {
+    type Mask = bool;
+
+    #[inline(always)]
+    fn of(value: f64) -> f64 {
+        value
+    }
+    #[inline(always)]
+    fn fma(self, factor: f64, addend: f64) -> f64 {
+        self * factor + addend
+    }
+    #[inline(always)]
+    fn min(self, other: f64) -> f64 {
+        if self < other { self } else { other }
+    }
+    #[inline(always)]
+    fn max(self, other: f64) -> f64 {
+        if self > other { self } else { other }
+    }
+    #[inline(always)]
+    fn sqrt(self) -> f64 {
+        f64::sqrt(self)
+    }
+    #[inline(always)]
+    fn ln(self) -> f64 {
+        f64::ln(self)
+    }
+    #[inline(always)]
+    fn exp(self) -> f64 {
+        f64::exp(self)
+    }
+    #[inline(always)]
+    fn below(self, other: f64) -> bool {
+        self < other
+    }
+    #[inline(always)]
+    fn select(mask: bool, yes: f64, no: f64) -> f64 {
+        if mask { yes } else { no }
+    }
+}
