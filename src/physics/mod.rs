@@ -2,8 +2,13 @@
 
 pub mod activity;
 pub mod air;
+pub mod coagulation;
+pub mod dynamics;
 pub mod electrolytes;
 pub mod equilibria;
+pub mod nucleation;
 pub mod particles;
+pub mod remapping;
+pub mod transfer;
 pub mod uptake;
 pub mod water;

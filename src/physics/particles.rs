@@ -97,13 +97,17 @@ impl<R: Real> Particles<R> {
     /// within the bin. A bin without mass therefore has no particles.
     #[inline(always)]
     pub fn new(bins: Bins, bin: usize, volume: R, number: R) -> Self {
-        let most = CUBIC_MICRONS_PER_NANOLITRE / edge_volume(bins, bin);
-        let fewest = CUBIC_MICRONS_PER_NANOLITRE / edge_volume(bins, bin + 1);
-        Particles {
-            volume,
-            number: number.min(volume * most).max(volume * fewest),
-            trace_number: TRACE_VOLUME * (most * fewest).sqrt(),
-        }
+        let (smallest, largest) = (edge_volume(bins, bin), edge_volume(bins, bin + 1));
+        let trace_number = TRACE_VOLUME * CUBIC_MICRONS_PER_NANOLITRE / (smallest * largest).sqrt();
+        Particles { volume, number, trace_number }.clipped(smallest, largest)
+    }
+
+    /// The same volume, with the number clipped so that a dry particle lies between two volumes.
+    #[inline(always)]
+    pub fn clipped(self, smallest: f64, largest: f64) -> Self {
+        let most = self.volume * (CUBIC_MICRONS_PER_NANOLITRE / smallest);
+        let fewest = self.volume * (CUBIC_MICRONS_PER_NANOLITRE / largest);
+        Particles { number: self.number.min(most).max(fewest), ..self }
     }
 
     /// The particles of every bin of a cell, with their numbers clipped.
@@ -142,9 +146,15 @@ impl<R: Real> Particles<R> {
         (self.dry_particle_volume() * (6.0 / PI)).cbrt()
     }
 
+    /// The mass of one particle when the bin's is `mass` µg/kg, pg. An empty bin's have 2 g/cm³.
+    #[inline(always)]
+    pub fn particle_mass(&self, mass: R) -> R {
+        self.share_of(mass + TRACE_VOLUME)
+    }
+
     /// One particle's part of a volume in nL/kg, in µm³; or of a mass in µg/kg, in pg.
     #[inline(always)]
-    pub fn share_of(&self, amount: R) -> R {
+    fn share_of(&self, amount: R) -> R {
         let number = self.number + self.trace_number;
         // The upper limit comes before the division so that the gradient stays finite too.
         let amount = ((amount + TRACE_VOLUME) * CUBIC_MICRONS_PER_NANOLITRE)
