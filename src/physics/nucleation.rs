@@ -2,7 +2,9 @@
 //! Lurmann and Seinfeld (1994).
 
 use super::air::Air;
+use super::electrolytes::salt::NH4HSO4;
 use super::particles::{CUBIC_MICRONS_PER_NANOLITRE, Particles, edge_volume};
+use super::water::Hydration;
 use crate::cell::{State, condensed_mass_per_ppmv};
 use crate::real::Real;
 use crate::species::aerosol::{NH4, NUM, SO4, WATER};
@@ -50,17 +52,9 @@ pub fn nucleate<R: Real>(air: &Air<R>, smallest: &mut Particles<R>, state: &mut 
     let bin = &mut state.aerosol[0];
     bin[SO4] = bin[SO4] + sulfate;
     bin[NH4] = bin[NH4] + ammonium;
-    bin[WATER] = bin[WATER] + acid * MICROMOLES_PER_PPMV * water_per_sulfate(air.relative_humidity);
+    // Whatever their ammonium, new particles hold the water of ammonium bisulfate.
+    let water = Hydration::at(air.relative_humidity).per_electrolyte[NH4HSO4];
+    let water = R::select(air.relative_humidity.above(R::of(DRY_HUMIDITY)), water, R::of(0.0));
+    bin[WATER] = water.fma(acid * MICROMOLES_PER_PPMV, bin[WATER]);
     bin[NUM] = smallest.number;
-}
-
-/// The water on new particles, g/mol: that of ammonium bisulfate, by MOSAIC's fit.
-#[inline(always)]
-fn water_per_sulfate<R: Real>(humidity: R) -> R {
-    let salt_fraction =
-        humidity.polynomial(&[1.15510, -3.20815, 2.71141, 2.01155, -4.71014, 2.04616]);
-    let dilute = R::of(-55.509 / 29.4779) / humidity.ln();
-    let moles =
-        R::select(humidity.below(R::of(0.97)), salt_fraction.at_least(0.01).recip() - 1.0, dilute);
-    R::select(humidity.above(R::of(DRY_HUMIDITY)), moles * 18.016, R::of(0.0))
 }
