@@ -91,6 +91,7 @@ pub fn saturation_pressure<R: Real>(temperature: R) -> R {
         let lowered = fraction - f64::from(128 >> bit);
         fraction = R::select(lowered.below(R::of(0.0)), fraction, lowered);
     }
-    let slope = ratio * ratio * 0.039;
-    exact * (fraction * fraction.complement() * slope * slope * 0.45 + 1.0)
+    // The second derivative over the value is about 0.89 times the square of the logarithm's slope.
+    let slope = ratio * (ratio * (7.90298 * LN_10) - 5.02808) * (1.0 / STEAM_POINT);
+    exact * (fraction * fraction.complement() * slope * slope * (0.89 / 2.0) + 1.0)
 }
