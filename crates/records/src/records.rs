@@ -1,0 +1,141 @@
+//! Cells before and after a step, in memory.
+
+use aimaci::species::{Bins, N_MET};
+use ndarray::{Array2, Axis};
+use serde::Serialize;
+
+/// Cells before and after a step. Arrays are in standard layout, with a row for each variable.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Records {
+    /// The size bins.
+    pub bins: Bins,
+    /// The step length of each cell, s.
+    pub dt: Vec<f32>,
+    /// The meteorological columns.
+    pub met: Array2<f32>,
+    /// The state before the step.
+    pub state: Array2<f32>,
+    /// The state after the step.
+    pub next: Array2<f32>,
+    /// The kind of air, as a position in [`Source::regimes`](crate::Source::regimes).
+    pub regime: Vec<Option<u8>>,
+    /// The cosine of each cell's latitude, or 1 where the file has none.
+    pub weight: Vec<f32>,
+    /// The cells of the file that are not among these.
+    pub left_out: LeftOut,
+}
+
+/// Counts of cells that are unfit for scoring and training.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct LeftOut {
+    /// The scheme that made the record stopped part-way through the step.
+    pub unfinished: usize,
+    /// A value is missing or not finite, or the step length is not positive.
+    pub missing: usize,
+}
+
+impl std::ops::AddAssign for LeftOut {
+    fn add_assign(&mut self, other: LeftOut) {
+        self.unfinished += other.unfinished;
+        self.missing += other.missing;
+    }
+}
+
+impl Records {
+    /// Records to be filled in.
+    pub fn zeros(bins: Bins, cells: usize) -> Records {
+        Records {
+            bins,
+            dt: vec![0.0; cells],
+            met: Array2::zeros((N_MET, cells)),
+            state: Array2::zeros((bins.n_state(), cells)),
+            next: Array2::zeros((bins.n_state(), cells)),
+            regime: vec![None; cells],
+            weight: vec![1.0; cells],
+            left_out: LeftOut::default(),
+        }
+    }
+
+    /// The number of cells.
+    pub fn len(&self) -> usize {
+        self.dt.len()
+    }
+
+    /// Whether there are no cells.
+    pub fn is_empty(&self) -> bool {
+        self.dt.is_empty()
+    }
+
+    /// These cells, in this order.
+    pub fn select(&self, cells: &[usize]) -> Records {
+        fn pick<T: Copy>(values: &[T], cells: &[usize]) -> Vec<T> {
+            cells.iter().map(|&cell| values[cell]).collect()
+        }
+        Records {
+            bins: self.bins,
+            dt: pick(&self.dt, cells),
+            met: select_cells(&self.met, cells),
+            state: select_cells(&self.state, cells),
+            next: select_cells(&self.next, cells),
+            regime: pick(&self.regime, cells),
+            weight: pick(&self.weight, cells),
+            left_out: self.left_out,
+        }
+    }
+
+    /// The cells of all parts, which must have these bins.
+    pub fn concatenate(bins: Bins, mut parts: Vec<Records>) -> Records {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let mut all = Records::zeros(bins, parts.iter().map(Records::len).sum());
+        let mut start = 0;
+        for part in parts {
+            let cells = start..start + part.len();
+            for (to, from) in [
+                (&mut all.met, &part.met),
+                (&mut all.state, &part.state),
+                (&mut all.next, &part.next),
+            ] {
+                to.slice_axis_mut(Axis(1), cells.clone().into()).assign(from);
+            }
+            all.dt[cells.clone()].copy_from_slice(&part.dt);
+            all.regime[cells.clone()].copy_from_slice(&part.regime);
+            all.weight[cells.clone()].copy_from_slice(&part.weight);
+            all.left_out += part.left_out;
+            start = cells.end;
+        }
+        all
+    }
+
+    /// Leaves out, and counts, cells with missing values and those for which `unfinished` holds.
+    pub(crate) fn usable(mut self, unfinished: impl Fn(usize) -> bool) -> Records {
+        let mut whole: Vec<bool> = self
+            .dt
+            .iter()
+            .zip(&self.weight)
+            .map(|(dt, weight)| dt.is_finite() && *dt > 0.0 && weight.is_finite())
+            .collect();
+        for row in [&self.met, &self.state, &self.next].into_iter().flat_map(|array| array.rows()) {
+            whole.iter_mut().zip(row).for_each(|(whole, value)| *whole &= value.is_finite());
+        }
+        let mut kept = Vec::with_capacity(self.len());
+        for cell in 0..self.len() {
+            if unfinished(cell) {
+                self.left_out.unfinished += 1;
+            } else if whole[cell] {
+                kept.push(cell);
+            } else {
+                self.left_out.missing += 1;
+            }
+        }
+        if kept.len() == self.len() { self } else { self.select(&kept) }
+    }
+}
+
+/// Some cells of an array with a row for each variable. Unlike ndarray's `select`, the result is
+/// always in standard layout.
+pub fn select_cells<T: Copy>(array: &Array2<T>, cells: &[usize]) -> Array2<T> {
+    Array2::from_shape_fn((array.nrows(), cells.len()), |(row, index)| array[[row, cells[index]]])
+}
