@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 
 use anyhow::{Context, Result, bail, ensure};
+use hdf5_metno_sys::h5e::{H5E_DEFAULT, H5Eset_auto2};
 use netcdf::{Attribute, AttributeValue, Variable};
 
 use crate::classic;
@@ -16,6 +16,7 @@ pub const FORMAT_VERSION_ATTRIBUTE: &str = "aimaci_format_version";
 /// Bytes of decompressed chunks kept for each variable. The library's default of 16 MB would add
 /// up to gigabytes over a cell's variables.
 const CHUNK_CACHE_BYTES: usize = 1 << 18;
+const CHUNK_CACHE_SLOTS: usize = 61;
 
 pub struct Dataset {
     pub path: PathBuf,
@@ -28,7 +29,7 @@ impl Dataset {
     pub fn open(path: &Path) -> Result<Dataset> {
         ensure!(path.metadata()?.is_file(), "this is not a regular file");
         classic::ensure_whole(std::fs::File::open(path)?)?;
-        limit_chunk_cache();
+        prepare_library();
         // The library would take a relative path that looks like a URL for one.
         let file = netcdf::open(std::path::absolute(path)?)
             .context("this is not a NetCDF file, or it is damaged or cut short")?;
@@ -56,6 +57,7 @@ impl Dataset {
 
     /// The variable with exactly this name, or else the only one that differs from it in case.
     pub fn variable(&self, name: &str) -> Result<Variable<'_>> {
+        prepare_library();
         let spelling = match self.spellings.get(&name.to_lowercase()).map(Vec::as_slice) {
             Some([only]) => only,
             Some(several) if !several.iter().any(|spelling| spelling == name) => {
@@ -92,14 +94,21 @@ pub fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().with_context(|| path.display().to_string())
 }
 
+/// Sets the chunk cache, and stops HDF5 from printing the failed look-ups that NetCDF makes as a
+/// matter of course. NetCDF itself does the latter only for the first thread that calls it.
 #[allow(unsafe_code)]
-pub fn limit_chunk_cache() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        let _library = netcdf_sys::libnetcdf_lock.lock();
-        // SAFETY: the call takes plain numbers, and the library's lock is held.
-        unsafe { netcdf_sys::nc_set_chunk_cache(CHUNK_CACHE_BYTES, 61, 0.75) };
-    });
+pub fn prepare_library() {
+    thread_local! {
+        static PREPARED: () = {
+            let _library = netcdf_sys::libnetcdf_lock.lock();
+            // SAFETY: the calls take plain numbers and no callback, and the library's lock is held.
+            unsafe {
+                netcdf_sys::nc_set_chunk_cache(CHUNK_CACHE_BYTES, CHUNK_CACHE_SLOTS, 0.75);
+                H5Eset_auto2(H5E_DEFAULT, None, std::ptr::null_mut());
+            }
+        };
+    }
+    PREPARED.with(|_| ());
 }
 
 /// The text of an attribute, if it is there.

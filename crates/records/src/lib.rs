@@ -10,6 +10,7 @@ mod field;
 mod grid;
 mod packing;
 mod record_file;
+mod recording;
 mod records;
 mod replay;
 mod rewriter;

@@ -3,17 +3,21 @@
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
+use aimaci::host::recorder::{self, Reader};
 use aimaci::species::Bins;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::dataset::in_file;
 use crate::record_file::RecordFile;
+use crate::recording;
 use crate::records::Records;
 
 /// The files of a folder that are taken to hold records.
-const EXTENSIONS: [&str; 2] = ["nc", "nc4"];
+const EXTENSIONS: [&str; 3] = ["nc", "nc4", recorder::EXTENSION];
+/// Pairs of a recording that are read at a time.
+const RECORDING_BLOCK: usize = 8192;
 
 /// The files that these paths name: a file itself, the record files directly in a folder, or the
 /// matches of a pattern such as `run/*.nc`. Each file comes once, and each path must name some.
@@ -64,6 +68,7 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
 ///
 /// Cells that are unfit for use keep their numbers but are never returned, so a read may give
 /// fewer cells than were asked for; see [`Records::left_out`].
+#[derive(Default)]
 pub struct Source {
     /// Each file, with the numbers of its cells.
     files: Vec<(PathBuf, Range<usize>)>,
@@ -71,41 +76,62 @@ pub struct Source {
     regimes: Vec<String>,
     warnings: Vec<String>,
     /// Only the latest file stays open, so that there may be thousands.
-    latest: Mutex<(usize, Arc<RecordFile>)>,
+    latest: Mutex<Option<(usize, Opened)>>,
+}
+
+enum Opened {
+    NetCdf(Box<RecordFile>),
+    Recording(Reader),
+}
+
+impl Opened {
+    fn new(path: &Path) -> Result<Opened> {
+        Ok(if recording::is_recording(path) {
+            Opened::Recording(Reader::open(path)?)
+        } else {
+            Opened::NetCdf(Box::new(RecordFile::open(path)?))
+        })
+    }
 }
 
 impl Source {
     /// Opens and checks all that [`find_files`] finds. The files must have the same bins.
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<Source> {
-        let paths = find_files(paths)?;
-        let first = RecordFile::open(paths.first().context("no record file was given")?)?;
-        let mut source = Source {
-            files: Vec::new(),
-            bins: first.cells.bins(),
-            regimes: Vec::new(),
-            warnings: Vec::new(),
-            latest: Mutex::new((0, Arc::new(first))),
-        };
-        for (index, path) in paths.into_iter().enumerate() {
-            source.files.push((path, source.len()..source.len()));
-            let file = source.file(index)?;
-            ensure!(
-                file.cells.bins() == source.bins,
-                "{} has {} bins, but {} has {}",
-                source.files[index].0.display(),
-                file.cells.bins().count(),
-                source.files[0].0.display(),
-                source.bins.count()
-            );
-            source.files[index].1.end += file.cells.grid().cell_count();
-            source.warnings.extend(file.cells.warnings());
-            for (_, name) in &file.regimes {
-                if !source.regimes.contains(name) {
-                    source.regimes.push(name.clone());
-                }
-            }
+        let mut source = Source::default();
+        for path in find_files(paths)? {
+            source.add(path)?;
         }
+        ensure!(!source.files.is_empty(), "no record file was given");
         Ok(source)
+    }
+
+    fn add(&mut self, path: PathBuf) -> Result<()> {
+        let opened = Opened::new(&path)?;
+        let (bins, cells) = match &opened {
+            Opened::Recording(reader) => (reader.bins(), usize::try_from(reader.n_pairs())?),
+            Opened::NetCdf(file) => {
+                self.warnings.extend(file.cells.warnings());
+                for (_, name) in &file.regimes {
+                    if !self.regimes.contains(name) {
+                        self.regimes.push(name.clone());
+                    }
+                }
+                (file.cells.bins(), file.cells.grid().cell_count())
+            }
+        };
+        if let Some((first, _)) = self.files.first() {
+            let (these, those) = (bins.count(), self.bins.count());
+            ensure!(
+                these == those,
+                "{} has {these} bins, but {} has {those}",
+                path.display(),
+                first.display()
+            );
+        }
+        self.bins = bins;
+        self.latest = Mutex::new(Some((self.files.len(), opened)));
+        self.files.push((path, self.len()..self.len() + cells));
+        Ok(())
     }
 
     /// The number of cells, those that will be left out included.
@@ -140,26 +166,27 @@ impl Source {
 
     /// Ranges of at most `cells` cells that cover the source, none of them in two files.
     pub fn ranges(&self, cells: usize) -> Vec<Range<usize>> {
-        let split = |(_, file): &(PathBuf, Range<usize>)| {
-            let end = file.end;
-            file.clone()
-                .step_by(cells)
-                .map(move |start| start..end.min(start.saturating_add(cells)))
-        };
-        self.files.iter().flat_map(split).collect()
+        self.files.iter().flat_map(|(_, held)| split(held.clone(), cells)).collect()
     }
 
     /// The usable cells of any range.
     pub fn read(&self, cells: Range<usize>) -> Result<Records> {
         ensure!(cells.end <= self.len(), "there are {} cells, not {}", self.len(), cells.end);
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let mut parts = Vec::new();
-        for (index, (_, held)) in self.files.iter().enumerate() {
+        for (index, (path, held)) in self.files.iter().enumerate() {
             let (start, end) = (cells.start.max(held.start), cells.end.min(held.end));
-            if start < end {
-                parts.extend(
-                    self.file(index)?
-                        .read_range(start - held.start..end - held.start, &self.regimes)?,
-                );
+            if start >= end {
+                continue;
+            }
+            let opened = match &mut *latest {
+                Some((open, opened)) if *open == index => opened,
+                latest => &mut latest.insert((index, Opened::new(path)?)).1,
+            };
+            let cells = start - held.start..end - held.start;
+            match opened {
+                Opened::NetCdf(file) => parts.extend(file.read_range(cells, &self.regimes)?),
+                Opened::Recording(reader) => parts.push(recording::read(reader, cells)?),
             }
         }
         Ok(Records::concatenate(self.bins, parts))
@@ -167,20 +194,25 @@ impl Source {
 
     /// Hands all usable cells to `visit`, in the pieces that are quickest to read.
     pub fn for_each(&self, mut visit: impl FnMut(Records) -> Result<()>) -> Result<()> {
-        for index in 0..self.files.len() {
-            let file = self.file(index)?;
-            for block in file.cells.blocks() {
-                visit(file.read(&block, &self.regimes)?)?;
+        for (path, cells) in &self.files {
+            match Opened::new(path)? {
+                Opened::NetCdf(file) => {
+                    for block in file.cells.blocks() {
+                        visit(file.read(&block, &self.regimes)?)?;
+                    }
+                }
+                Opened::Recording(mut reader) => {
+                    for pairs in split(0..cells.len(), RECORDING_BLOCK) {
+                        visit(recording::read(&mut reader, pairs)?)?;
+                    }
+                }
             }
         }
         Ok(())
     }
+}
 
-    fn file(&self, index: usize) -> Result<Arc<RecordFile>> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if latest.0 != index {
-            *latest = (index, Arc::new(RecordFile::open(&self.files[index].0)?));
-        }
-        Ok(Arc::clone(&latest.1))
-    }
+fn split(cells: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = cells.end;
+    cells.step_by(size).map(move |start| start..end.min(start.saturating_add(size)))
 }

@@ -6,7 +6,7 @@ use aimaci::species::{Bins, MET_NAMES, MET_UNITS};
 use anyhow::{Context, Result, ensure};
 use netcdf::{FileMut, NcTypeDescriptor, VariableMut};
 
-use crate::dataset::{FORMAT_VERSION, FORMAT_VERSION_ATTRIBUTE, in_file, limit_chunk_cache};
+use crate::dataset::{FORMAT_VERSION, FORMAT_VERSION_ATTRIBUTE, in_file, prepare_library};
 use crate::record_file::NEXT_SUFFIX;
 use crate::records::Records;
 use crate::staged::Staged;
@@ -47,7 +47,7 @@ impl Writer {
     ) -> Result<Writer> {
         let staged = Staged::create(path)?;
         in_file(path, || {
-            limit_chunk_cache();
+            prepare_library();
             let mut file = netcdf::create(staged.path())?;
             file.add_attribute("source", source)?;
             file.add_attribute(FORMAT_VERSION_ATTRIBUTE, FORMAT_VERSION)?;
@@ -84,8 +84,9 @@ impl Writer {
         let cells = self.cells..self.cells + records.len();
         self.cells = cells.end;
         in_file(self.staged.destination(), || {
-            let rows =
-                [&records.met, &records.state, &records.next].into_iter().flat_map(|array| array.rows());
+            let rows = [&records.met, &records.state, &records.next]
+                .into_iter()
+                .flat_map(|array| array.rows());
             let rows = std::iter::once(records.dt.clone()).chain(rows.map(|row| row.to_vec()));
             for (name, values) in self.names.iter().zip(rows) {
                 ensure!(values.len() == cells.len(), "{name} and dt differ in length");
