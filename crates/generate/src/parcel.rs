@@ -52,13 +52,17 @@ impl Host {
 
     /// Makes a state one that this host could hold.
     pub(crate) fn conform(self, state: &mut State<f64>) {
-        for column in 0..state.bins.n_state() {
-            let species = Bins::species(column);
-            let is_optional = column == gas::MSA
-                || matches!(species, Some(aerosol::MSA | aerosol::CO3 | aerosol::CA));
-            let value = state.column_mut(column);
-            *value =
-                if is_optional && !self.has_every_species { 0.0 } else { value.max(self.floor) };
+        *state =
+            State::from_columns(state.bins, state.columns().map(|value| value.max(self.floor)));
+        self.remove_absent_species(state);
+    }
+
+    fn remove_absent_species(self, state: &mut State<f64>) {
+        if !self.has_every_species {
+            state.gas[gas::MSA] = 0.0;
+            for bin in &mut state.aerosol {
+                (bin[aerosol::MSA], bin[aerosol::CO3], bin[aerosol::CA]) = (0.0, 0.0, 0.0);
+            }
         }
     }
 }
@@ -143,7 +147,7 @@ impl Parcel {
             *source.column_mut(column) = source.column(column) * lost * unmixed
                 + self.neighbour.column(column) * (1.0 - unmixed);
         }
-        self.host.conform(&mut source);
+        self.host.remove_absent_species(&mut source);
         Forcing { weather, keep, source }
     }
 
