@@ -1,5 +1,7 @@
 //! The columns of a cell: names, units, molar masses and conserved families, as in WRF-Chem's MOSAIC.
 
+use serde::{Deserialize, Serialize};
+
 /// Names of the meteorological columns.
 pub const MET_NAMES: [&str; 4] = ["temperature", "pressure", "air_density", "qvapor"];
 /// Units of the meteorological columns. The density is that of moist air.
@@ -89,7 +91,8 @@ pub const MICROMOLES_PER_PPMV: f64 = 1000.0 / AIR_MOLAR_MASS;
 const SMALLEST_DIAMETER: f64 = 0.0390625;
 
 /// The size bins of a cell: 4 or 8, evenly spaced in log dry diameter from 0.0390625 to 10 µm.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "usize", try_from = "usize")]
 pub enum Bins {
     /// Each bin spans a factor of 4.
     #[default]
@@ -160,5 +163,19 @@ impl Bins {
     /// The names of all state columns, in order.
     pub fn names(self) -> Vec<String> {
         (0..self.n_state()).map(Bins::name).collect()
+    }
+}
+
+impl From<Bins> for usize {
+    fn from(bins: Bins) -> usize {
+        bins.count()
+    }
+}
+
+impl TryFrom<usize> for Bins {
+    type Error = String;
+
+    fn try_from(count: usize) -> Result<Bins, String> {
+        Bins::with_count(count).ok_or_else(|| format!("there must be 4 or 8 bins, not {count}"))
     }
 }

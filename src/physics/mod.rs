@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod air;
+pub mod balance;
 pub mod coagulation;
 pub mod dynamics;
 pub mod electrolytes;

@@ -1,0 +1,184 @@
+//! The budget head: the network's outputs become transfers between the gas and the bins, so that
+//! results are non-negative and conserved whatever the weights. All-zero outputs give the guess.
+
+use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, limit};
+use super::guess::{Guess, INVOLATILE, VOLATILE, condense};
+use super::solution::Solution;
+use crate::cell::State;
+use crate::physics::balance::{release, reset_carbonate};
+use crate::physics::electrolytes::{TRACE, ions};
+use crate::physics::water::hysteresis_water;
+use crate::real::Real;
+use crate::species::aerosol::{HYSW, WATER};
+use crate::species::{CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV};
+
+/// The ways in which the network can add to the guess: moles of HNO3, HCl and NH3 taken up.
+pub const REACTIONS: [[f64; 3]; 6] = [
+    [1.0, 0.0, 1.0],
+    [0.0, 1.0, 1.0],
+    [1.0, -1.0, 0.0],
+    [1.0, 0.0, 0.0],
+    [0.0, 1.0, 0.0],
+    [0.0, 0.0, 1.0],
+];
+
+// The positions of a bin's outputs.
+/// For each reaction, its extent as a share of what could move.
+const EXTENT: usize = 0;
+/// For each reaction, the logarithm of a factor on that, so that tiny extents can be precise.
+const MAGNITUDE: usize = EXTENT + REACTIONS.len();
+/// The relative change in the guess's nitrate and chloride.
+const STRETCH: usize = MAGNITUDE + REACTIONS.len();
+/// The logarithm of a factor on the uptake of H2SO4 and MSA, where the wet size is not known.
+const UPTAKE: usize = STRETCH + 2;
+/// Off the wet branch, the logits of the share of its salts' water that a bin holds, of holding
+/// any water, and of joining the wet branch.
+const DISSOLVED: usize = UPTAKE + 1;
+const MOIST: usize = DISSOLVED + 1;
+const DELIQUESCED: usize = MOIST + 1;
+/// A small relative change in water, for the Kelvin effect.
+const CURVATURE: usize = DELIQUESCED + 1;
+/// The logarithm of this bin's part in the cell's error.
+const ERROR: usize = CURVATURE + 1;
+/// The number of outputs for each bin.
+pub const N_OUTPUTS: usize = ERROR + 1;
+
+/// The network's outputs for each bin.
+pub type Outputs<R> = [[R; N_OUTPUTS]; MAX_BINS];
+
+/// No output counts for more than this.
+const OUTPUT_LIMIT: f64 = 20.0;
+/// The natural logarithms of an extent and of a bin's error when their outputs are zero.
+const TYPICAL_MAGNITUDE: f64 = -3.0;
+const TYPICAL_ERROR: f64 = -5.0;
+
+#[inline(always)]
+fn sigmoid<R: Real>(logit: R) -> R {
+    ((-logit).exp() + 1.0).recip()
+}
+
+/// Partitions the balanced state, and returns the logarithm of the error that the network expects.
+#[inline(always)]
+pub fn partition<R: Real>(guess: &Guess<R>, outputs: &mut Outputs<R>, state: &mut State<R>) -> R {
+    let mut error = R::of(0.0);
+    for outputs in &mut outputs[..state.bins.count()] {
+        for output in outputs.iter_mut() {
+            // Unlike `min` and `max`, a comparison treats NaN alike on every engine.
+            let below_limit =
+                R::select(output.below(R::of(OUTPUT_LIMIT)), *output, R::of(OUTPUT_LIMIT));
+            *output = below_limit.at_least(-OUTPUT_LIMIT);
+        }
+        error = error + (outputs[ERROR] + TYPICAL_ERROR).exp();
+    }
+    condense_involatile(guess, outputs, state);
+    exchange_volatile(guess, outputs, state);
+    for bin in 0..state.bins.count() {
+        reset_carbonate(state, bin);
+        hydrate(guess, &outputs[bin], state, bin);
+    }
+    error.ln()
+}
+
+#[inline(always)]
+fn condense_involatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
+    let mut factors = [R::of(1.0); MAX_BINS];
+    for index in 0..state.bins.count() {
+        let known = guess.bins[index].wet | guess.bins[index].crystallised;
+        factors[index] = (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.2))).exp();
+    }
+    for gas in INVOLATILE {
+        let mut uptakes = factors;
+        for index in 0..state.bins.count() {
+            uptakes[index] = factors[index] * guess.bins[index].uptake[gas];
+        }
+        condense(state, gas, &uptakes);
+    }
+}
+
+/// How much of each volatile gas each bin could take up or give off in the step, roughly.
+#[inline(always)]
+pub fn mobility<R: Real>(guess: &Guess<R>, n_bins: usize) -> [[R; 3]; MAX_BINS] {
+    let mut mobility = [[R::of(0.0); 3]; MAX_BINS];
+    for kind in 0..3 {
+        let mut demand = R::of(1.0);
+        for bin in &guess.bins[..n_bins] {
+            demand = demand + bin.uptake[VOLATILE[kind]];
+        }
+        let arriving = guess.gas[0][kind].max(guess.gas[2][kind]) / demand;
+        for index in 0..n_bins {
+            let (bin, ion) = (&guess.bins[index], CONDENSED[VOLATILE[kind]]);
+            let (uptake, held) =
+                (bin.uptake[VOLATILE[kind]], bin.start.soluble[ion].max(bin.ions[ion]));
+            let taken = guess.taken[index][kind];
+            mobility[index][kind] =
+                uptake * (arriving + held / (uptake + 1.0)) + taken.max(-taken) + TRACE;
+        }
+    }
+    mobility
+}
+
+#[inline(always)]
+fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
+    let mobility = mobility(guess, state.bins.count());
+    let (mut taken, mut holds) = (guess.taken, guess.taken);
+    for index in 0..state.bins.count() {
+        let (outputs, taken) = (&outputs[index], &mut taken[index]);
+        for acid in [NITRIC, HYDROCHLORIC] {
+            let change = guess.taken[index][acid] * outputs[STRETCH + acid] * 0.5;
+            taken[acid] = taken[acid] + change;
+            let neutralised = R::select(guess.bins[index].has_calcite(), R::of(0.0), change);
+            taken[AMMONIA] = taken[AMMONIA] + neutralised;
+        }
+        for (reaction, moles) in REACTIONS.iter().enumerate() {
+            let mut reach = guess.bins[index].end.solutes() + guess.bins[index].insoluble_water;
+            for kind in 0..3 {
+                if moles[kind] != 0.0 {
+                    reach = reach.min(mobility[index][kind]);
+                }
+            }
+            let magnitude =
+                (outputs[MAGNITUDE + reaction] * 2.0 + TYPICAL_MAGNITUDE).at_most(3.0).exp();
+            let extent = outputs[EXTENT + reaction] * magnitude * reach;
+            for kind in 0..3 {
+                if moles[kind] != 0.0 {
+                    taken[kind] = taken[kind] + extent * moles[kind];
+                }
+            }
+        }
+        let ions = ions(&state.aerosol[index]);
+        for kind in 0..3 {
+            holds[index][kind] = ions[CONDENSED[VOLATILE[kind]]];
+        }
+    }
+    for kind in 0..3 {
+        let gas = VOLATILE[kind];
+        limit(state.bins, &mut taken, kind, &holds, state.gas[gas] * MICROMOLES_PER_PPMV);
+        // What is given off goes first, so that the gas is never overdrawn on the way.
+        for index in 0..state.bins.count() {
+            release(state, index, gas, -taken[index][kind].at_most(0.0));
+        }
+        for index in 0..state.bins.count() {
+            release(state, index, gas, -taken[index][kind].at_least(0.0));
+        }
+    }
+}
+
+#[inline(always)]
+fn hydrate<R: Real>(
+    guess: &Guess<R>,
+    outputs: &[R; N_OUTPUTS],
+    state: &mut State<R>,
+    index: usize,
+) {
+    let (bin, species) = (&guess.bins[index], &mut state.aerosol[index]);
+    let solution = Solution::new(&ions(species), &guess.hydration);
+    let mut shares = [R::of(0.0); 3];
+    for (share, output) in shares.iter_mut().zip([DISSOLVED, MOIST, DELIQUESCED]) {
+        let learned = R::select(bin.crystallised, R::of(0.0), sigmoid(outputs[output] * 3.0));
+        *share = R::select(bin.wet, R::of(1.0), learned);
+    }
+    let [dissolved, moist, deliquesced] = shares;
+    let water = solution.salt_water.fma(dissolved, bin.insoluble_water * moist);
+    species[WATER] = water * (outputs[CURVATURE] * 0.01 + 1.0);
+    species[HYSW] = hysteresis_water(&solution.crystals) * deliquesced;
+}

@@ -1,0 +1,65 @@
+//! The emulator, written once over [`Real`]: first guess, features, network, budget head, dynamics.
+//!
+//! The network's task is gas-particle partitioning. Physics that is cheap and exact surrounds it.
+
+mod exchange;
+mod features;
+mod guess;
+mod head;
+mod scaling;
+mod solution;
+
+pub use features::{Features, N_AIR_FEATURES, N_BIN_FEATURES};
+pub use head::{N_OUTPUTS, Outputs};
+pub use scaling::Scaling;
+
+use self::guess::Guess;
+use crate::cell::{Meteorology, State};
+use crate::physics::dynamics::evolve;
+use crate::physics::transfer::Transfer;
+use crate::real::Real;
+
+/// What stands between the features and the budget head: the one part that differs by engine.
+pub trait Network<R> {
+    /// The outputs for these features, which are not yet scaled, and by how much of their ranges
+    /// the features lie outside those that the network was trained on.
+    fn predict(&mut self, features: &mut Features<R>, outputs: &mut Outputs<R>) -> R;
+}
+
+/// What a step gives besides the new state.
+pub struct Advance<R> {
+    /// How mass moved between the bins.
+    pub transfer: Transfer<R>,
+    /// The natural logarithm of the error that the network expects, as a share of the cell's salts.
+    pub ln_error: R,
+    /// See [`Network::predict`].
+    pub novelty: R,
+}
+
+/// How far outside their ranges, all told, features may lie in a trusted cell.
+const NOVELTY_LIMIT: f64 = 0.1;
+
+impl<R: Real> Advance<R> {
+    /// Above zero where the result cannot be trusted.
+    #[inline(always)]
+    pub fn doubt(&self, error_limit: f64) -> R {
+        (self.ln_error - error_limit.ln()).max(self.novelty - NOVELTY_LIMIT)
+    }
+}
+
+/// Advances a valid, non-negative cell by `dt` seconds. Whatever the network returns, the state
+/// stays finite and non-negative, and each family keeps its total to rounding.
+#[inline(always)]
+pub fn advance<R: Real>(
+    network: &mut impl Network<R>,
+    met: &Meteorology<R>,
+    state: &mut State<R>,
+    dt: R,
+) -> Advance<R> {
+    let guess = Guess::new(met, state, dt);
+    let mut outputs = [[R::of(0.0); N_OUTPUTS]; crate::species::MAX_BINS];
+    let novelty = network.predict(&mut Features::of(&guess, state, dt), &mut outputs);
+    let ln_error = head::partition(&guess, &mut outputs, state);
+    let transfer = evolve(&guess.air, &guess.particles, state, dt);
+    Advance { transfer, ln_error, novelty }
+}

@@ -1,0 +1,51 @@
+//! Min-max scaling of the features, by the ranges that a model was trained on.
+
+use super::Features;
+use crate::model::Model;
+use crate::real::Real;
+use crate::species::Bins;
+
+/// A feature that never varied in training is scaled as if it had varied by this much.
+const NARROWEST_RANGE: f32 = 1e-2;
+
+/// Maps each feature's range to -1..1.
+#[derive(Clone, Debug)]
+pub struct Scaling {
+    bins: Bins,
+    /// The centre of each range, and the reciprocal of half its width.
+    air: Vec<[f32; 2]>,
+    bin: Vec<[f32; 2]>,
+}
+
+impl Scaling {
+    /// The scaling that a model stores.
+    pub fn of(model: &Model) -> Scaling {
+        let ranges = |name| {
+            let scale = |low: f32, high: f32| {
+                [low / 2.0 + high / 2.0, 2.0 / (high - low).max(NARROWEST_RANGE)]
+            };
+            model.matrix(name).outer_iter().map(|range| scale(range[0], range[1])).collect()
+        };
+        Scaling { bins: model.card().bins, air: ranges("air_range"), bin: ranges("bin_range") }
+    }
+
+    /// Scales the features, and returns the sum of the amounts by which they leave -1..1.
+    #[inline(always)]
+    pub fn apply<R: Real>(&self, features: &mut Features<R>) -> R {
+        let mut novelty = scale(&mut features.air, &self.air);
+        for bin in 0..self.bins.count() {
+            novelty = novelty + scale(&mut features.bins[bin], &self.bin);
+        }
+        novelty
+    }
+}
+
+#[inline(always)]
+fn scale<R: Real>(features: &mut [R], ranges: &[[f32; 2]]) -> R {
+    let mut excess = R::of(0.0);
+    for (feature, &[centre, factor]) in features.iter_mut().zip(ranges) {
+        *feature = (*feature - f64::from(centre)) * f64::from(factor);
+        excess = excess + (feature.max(-*feature) - 1.0).at_least(0.0);
+    }
+    excess
+}

@@ -1,0 +1,64 @@
+//! What a step needs from whatever runs the emulator.
+
+use crate::model::{Card, Form, Model};
+use crate::native::NativeEmulator;
+use crate::step::Tile;
+use crate::{Engine, Error, Options};
+
+/// Slack when comparing step lengths, since hosts pass them in single precision.
+const DT_TOLERANCE: f64 = 1e-5;
+
+/// A model, loaded on an engine.
+pub(crate) trait Emulator: Send + Sync {
+    fn card(&self) -> &Card;
+
+    /// The instruction set or the device.
+    fn device(&self) -> String;
+
+    /// How many tiles the engine would like at a time.
+    fn tiles_per_batch(&self) -> usize;
+
+    /// Advances the state of each tile, and sets its transfers and its doubt.
+    fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error>;
+}
+
+pub(crate) fn load(options: &Options) -> Result<Box<dyn Emulator>, Error> {
+    match options.engine {
+        Engine::Native => {
+            Ok(Box::new(NativeEmulator::new(&Model::named(options.model.as_deref())?)))
+        }
+        #[cfg(feature = "torch")]
+        Engine::Torch(device) => {
+            Ok(Box::new(crate::torch::TorchEmulator::load(options.model.as_deref(), device)?))
+        }
+        #[cfg(not(feature = "torch"))]
+        Engine::Torch(_) => Err(Error::Engine(
+            "this build has no LibTorch engine; install it with TORCH=1 (cargo feature `torch`)"
+                .into(),
+        )),
+    }
+}
+
+/// A step, cut into equal parts that are no longer than the model knows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    /// The length of each part, s.
+    pub dt: f32,
+    pub repeats: usize,
+    /// Whether the parts are long enough for the model, too.
+    pub known: bool,
+}
+
+impl Schedule {
+    pub fn new(card: &Card, dt: f64) -> Result<Schedule, Error> {
+        let [shortest, longest] = card.dt_range;
+        let repeats = (dt / (longest * (1.0 + DT_TOLERANCE))).ceil().max(1.0);
+        let known = dt / repeats >= shortest * (1.0 - DT_TOLERANCE);
+        if matches!(card.form, Form::Direct { .. }) && !(known && repeats == 1.0) {
+            return Err(Error::Argument(format!(
+                "dt is {dt} s, but this network was trained for steps of {longest} s only"
+            )));
+        }
+        Ok(Schedule { dt: (dt / repeats) as f32, repeats: repeats as usize, known })
+    }
+}

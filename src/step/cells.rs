@@ -1,0 +1,116 @@
+//! How a step reaches a host's arrays, whatever their layout and precision.
+
+use crate::Error;
+use crate::species::{Bins, N_MET};
+
+/// The precision of a host's arrays: `f32` or `f64`.
+pub trait Float: Copy + Default + PartialOrd + Send + Sync + 'static {
+    /// The same value in double precision.
+    fn widen(self) -> f64;
+    /// The nearest value in this precision.
+    fn narrow(value: f64) -> Self;
+}
+
+impl Float for f32 {
+    #[inline(always)]
+    fn widen(self) -> f64 {
+        f64::from(self)
+    }
+    #[inline(always)]
+    fn narrow(value: f64) -> f32 {
+        value as f32
+    }
+}
+
+impl Float for f64 {
+    #[inline(always)]
+    fn widen(self) -> f64 {
+        self
+    }
+    #[inline(always)]
+    fn narrow(value: f64) -> f64 {
+        value
+    }
+}
+
+/// One variable of the cells, counted from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    /// One of [`MET_NAMES`](crate::species::MET_NAMES).
+    Met(usize),
+    /// One of [`Bins::names`].
+    State(usize),
+    /// A further inert species, in µg/kg.
+    Tracer {
+        /// Its place in [`Cells::tracer_densities`].
+        tracer: usize,
+        /// The bin.
+        bin: usize,
+    },
+}
+
+/// A host's cells, numbered from zero, which a step reads and writes in short runs of one column.
+pub trait Cells {
+    /// The precision of the arrays.
+    type Value: Float;
+
+    /// How many cells there are.
+    fn n_cells(&self) -> usize;
+
+    /// Fills `values` from the cells that start at `first`.
+    fn read(&self, column: Column, first: usize, values: &mut [Self::Value]);
+
+    /// Stores `values` in the cells that start at `first`. Meteorology is never written, and a cell
+    /// that did not advance is written with the bits that were read.
+    fn write(&mut self, column: Column, first: usize, values: &[Self::Value]);
+
+    /// The density in g/cm³ of each further inert species. Such a species counts towards the
+    /// particles as the same volume of `oin` would, and moves between bins with them.
+    fn tracer_densities(&self) -> &[f64] {
+        &[]
+    }
+}
+
+/// Two arrays in Fortran order: `met(n_cells, 4)` and `state(n_cells, n_state)`.
+pub(crate) struct ColumnMajor<'a, T> {
+    n_cells: usize,
+    met: &'a [T],
+    state: &'a mut [T],
+}
+
+impl<'a, T> ColumnMajor<'a, T> {
+    pub(crate) fn new(bins: Bins, met: &'a [T], state: &'a mut [T]) -> Result<Self, Error> {
+        let n_cells = met.len() / N_MET;
+        if met.len() != n_cells * N_MET || state.len() != n_cells * bins.n_state() {
+            return Err(Error::Argument(format!(
+                "met holds {} values and state {}, but each cell needs {N_MET} and {}",
+                met.len(),
+                state.len(),
+                bins.n_state()
+            )));
+        }
+        Ok(ColumnMajor { n_cells, met, state })
+    }
+}
+
+impl<T: Float> Cells for ColumnMajor<'_, T> {
+    type Value = T;
+
+    fn n_cells(&self) -> usize {
+        self.n_cells
+    }
+
+    fn read(&self, column: Column, first: usize, values: &mut [T]) {
+        let (array, index) = match column {
+            Column::Met(index) => (self.met, index),
+            Column::State(index) => (&*self.state, index),
+            Column::Tracer { .. } => unreachable!("no tracers were declared"),
+        };
+        values.copy_from_slice(&array[index * self.n_cells + first..][..values.len()]);
+    }
+
+    fn write(&mut self, column: Column, first: usize, values: &[T]) {
+        let Column::State(index) = column else { unreachable!("only the state is written") };
+        self.state[index * self.n_cells + first..][..values.len()].copy_from_slice(values);
+    }
+}

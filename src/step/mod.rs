@@ -1,0 +1,113 @@
+//! One step over a host's cells: gather a tile, emulate, screen, hand over, scatter.
+
+mod cells;
+pub mod environment;
+mod gathered;
+mod report;
+mod tile;
+
+pub(crate) use cells::ColumnMajor;
+pub use cells::{Cells, Column, Float};
+pub use report::{Outcome, Rejection, Report};
+pub(crate) use tile::Tile;
+pub use tile::{Run, TILE};
+
+use self::environment::{Subnormals, with_default_environment};
+use self::gathered::Gathered;
+use crate::engine::{Emulator, Schedule};
+use crate::species::Bins;
+use crate::{Error, Solver};
+
+/// The longest step accepted, s: 30 days.
+pub const LONGEST_STEP: f64 = 30.0 * 86_400.0;
+
+/// What is the same for every cell of a step.
+pub(crate) struct Step<'a> {
+    pub bins: Bins,
+    pub dt: f64,
+    pub solver: Solver,
+    /// `None` where the emulator has no part in this step.
+    pub emulator: Option<(&'a dyn Emulator, Schedule)>,
+}
+
+impl Step<'_> {
+    pub fn run<T: Float>(
+        &self,
+        cells: &mut dyn Cells<Value = T>,
+        outcome: Option<&mut [u8]>,
+    ) -> Result<Report, Error> {
+        let wanted = self.emulator.map_or(1, |(emulator, _)| emulator.tiles_per_batch());
+        match wanted.min(cells.n_cells().div_ceil(TILE)) {
+            // The native engine's one tile is on the stack, so that a step allocates nothing.
+            0 | 1 => self.run_batches(
+                cells,
+                outcome,
+                &mut [Gathered::new(self.bins)],
+                &mut [Tile::EMPTY],
+            ),
+            n => self.run_batches(
+                cells,
+                outcome,
+                &mut vec![Gathered::new(self.bins); n],
+                &mut vec![Tile::EMPTY; n],
+            ),
+        }
+    }
+
+    fn run_batches<T: Float>(
+        &self,
+        cells: &mut dyn Cells<Value = T>,
+        mut outcome: Option<&mut [u8]>,
+        gathered: &mut [Gathered<T>],
+        tiles: &mut [Tile],
+    ) -> Result<Report, Error> {
+        let mut report = Report::default();
+        let n_cells = cells.n_cells();
+        for start in (0..n_cells).step_by(tiles.len() * TILE) {
+            let n_tiles = tiles.len().min((n_cells - start).div_ceil(TILE));
+            let (gathered, tiles) = (&mut gathered[..n_tiles], &mut tiles[..n_tiles]);
+            for (index, gathered) in gathered.iter_mut().enumerate() {
+                gathered.read(cells, start + index * TILE);
+            }
+            self.advance(gathered, tiles, !cells.tracer_densities().is_empty())?;
+            for (index, (gathered, tile)) in gathered.iter_mut().zip(tiles).enumerate() {
+                gathered.write(cells, tile);
+                report.first_rejected = report.first_rejected.or(gathered.first_rejected);
+                for (lane, &result) in gathered.outcomes().iter().enumerate() {
+                    report.counts[result as usize] += 1;
+                    if let Some(outcome) = &mut outcome {
+                        outcome[start + index * TILE + lane] = result as u8;
+                    }
+                }
+            }
+        }
+        Ok(report)
+    }
+
+    fn advance<T: Float>(
+        &self,
+        gathered: &mut [Gathered<T>],
+        tiles: &mut [Tile],
+        with_tracers: bool,
+    ) -> Result<(), Error> {
+        if let Some((emulator, schedule)) = self.emulator {
+            gathered.iter().zip(&mut *tiles).for_each(|(gathered, tile)| gathered.fill(tile));
+            with_default_environment(Subnormals::Flushed, || emulator.advance(tiles, schedule))?;
+        }
+        let untrusted =
+            if self.solver == Solver::Flag { Outcome::Flagged } else { Outcome::Solved };
+        // Even without the screen, an infinite doubt marks a result that is not a number.
+        let most_doubt = if self.solver == Solver::Emulator { f32::MAX } else { 0.0 };
+        for (gathered, tile) in gathered.iter_mut().zip(tiles) {
+            match self.emulator {
+                Some((emulator, _)) => {
+                    gathered.divert(untrusted, |lane| tile.doubt[lane] > most_doubt);
+                    gathered.accept(tile, emulator.card().form.conserves(), with_tracers);
+                }
+                None => gathered.divert(untrusted, |_| true),
+            }
+            gathered.solve(tile, self.dt, with_tracers);
+        }
+        Ok(())
+    }
+}
