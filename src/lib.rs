@@ -10,6 +10,7 @@ pub mod native;
 mod options;
 pub mod physics;
 pub mod real;
+pub mod reference;
 mod scheme;
 pub mod species;
 pub mod step;

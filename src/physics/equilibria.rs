@@ -116,9 +116,12 @@ pub struct Surface<R> {
 pub struct Solutions<R> {
     /// The constants of the cell.
     pub constants: Constants<R>,
-    ammonium_nitrate: Coefficient<R>,
-    nitric_over_hydrochloric: Coefficient<R>,
-    ammonium_over_proton: Coefficient<R>,
+    /// See [`AMMONIUM_NITRATE`].
+    pub ammonium_nitrate: Coefficient<R>,
+    /// See [`NITRIC_OVER_HYDROCHLORIC`].
+    pub nitric_over_hydrochloric: Coefficient<R>,
+    /// See [`AMMONIUM_OVER_PROTON`].
+    pub ammonium_over_proton: Coefficient<R>,
     bisulfate_dissociation: Coefficient<R>,
 }
 
@@ -156,11 +159,16 @@ impl<R: Real> Solutions<R> {
         }
     }
 
+    /// The molalities' quotient H+ SO4-- / HSO4- in a sulfate-rich solution.
+    #[inline(always)]
+    pub fn dissociation(&self, mixture: &Mixture<R>) -> R {
+        (self.constants.bisulfate + self.bisulfate_dissociation.ln_in(mixture)).exp()
+    }
+
     /// The natural logarithm of the NH3 over a sulfate-rich solution, whose pH its ions fix.
     #[inline(always)]
     pub fn ln_ammonia_over_acid(&self, molalities: &Ions<R>, mixture: &Mixture<R>) -> R {
-        let dissociation = self.constants.bisulfate + self.bisulfate_dissociation.ln_in(mixture);
-        let protons = protons(free_acid(molalities), molalities[SO4], dissociation.exp());
+        let protons = protons(free_acid(molalities), molalities[SO4], self.dissociation(mixture));
         let ratio = molalities[NH4].at_least(LEAST_MOLALITY) / protons.at_least(LEAST_MOLALITY);
         self.constants.ammonia + self.ammonium_over_proton.ln_in(mixture) + ratio.ln()
     }

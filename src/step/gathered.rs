@@ -4,15 +4,7 @@ use super::cells::{Cells, Column, Float};
 use super::report::{Outcome, Rejection};
 use super::tile::{Run, TILE, Tile};
 use crate::cell::{State, condensed_mass_per_ppmv};
-mod reference {
-    pub fn advance(
-        _: &crate::cell::Meteorology<f64>,
-        state: &mut crate::cell::State<f64>,
-        _: f64,
-    ) -> crate::physics::transfer::Transfer<f64> {
-        crate::physics::transfer::Transfer::identity(state.bins)
-    }
-} // until src/reference exists
+use crate::reference;
 use crate::species::{Bins, DENSITY, FAMILIES, MAX_BINS, MAX_STATE, N_MET, aerosol};
 use crate::validity::{self, DENSITY_COLUMN, Fault};
 
