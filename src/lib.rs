@@ -4,6 +4,8 @@ pub mod cell;
 pub mod emulator;
 mod engine;
 mod error;
+#[cfg(unix)]
+mod ffi;
 pub mod host;
 pub mod model;
 pub mod native;

@@ -6,8 +6,8 @@ use crate::engine::{self, Emulator, Schedule};
 use crate::model::Card;
 use crate::species::Bins;
 use crate::step::environment::{Subnormals, with_default_environment};
-use crate::step::{Cells, ColumnMajor, Float, LONGEST_STEP, Report, Step};
-use crate::{Engine, Error, Options, Solver};
+use crate::step::{Cells, ColumnMajor, Float, Report, Step};
+use crate::{Engine, Error, Options, Solver, validity};
 
 /// An aerosol chemistry step, ready to run. It never changes, so threads may share it.
 pub struct Scheme {
@@ -118,16 +118,8 @@ impl Scheme {
     }
 
     fn plan(&self, dt: f64, tracer_densities: &[f64]) -> Result<Step<'_>, Error> {
-        if !(dt > 0.0 && dt <= LONGEST_STEP) {
-            return Err(Error::TimeStep(dt));
-        }
-        if let Some(density) =
-            tracer_densities.iter().find(|density| !(0.1..=30.0).contains(*density))
-        {
-            return Err(Error::Argument(format!(
-                "a tracer's density is {density}, outside 0.1 to 30 g/cm3"
-            )));
-        }
+        validity::check_time_step(dt)?;
+        tracer_densities.iter().copied().try_for_each(validity::check_tracer_density)?;
         let mut step = Step { bins: self.bins, dt, solver: self.solver, emulator: None };
         if let Some(emulator) = self.emulator.as_deref() {
             if !tracer_densities.is_empty() && !emulator.card().form.conserves() {

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use crate::Error;
 use crate::species::{Bins, MET_NAMES, MET_UNITS, N_MET, aerosol};
-use crate::step::{Column, Float};
+use crate::step::{Column, Float, LONGEST_STEP};
 
 const MET_LIMITS: [RangeInclusive<f64>; N_MET] =
     [100.0..=400.0, 1.0..=2e5, 1e-6..=10.0, -0.01..=0.5];
@@ -47,6 +48,17 @@ pub(crate) fn density_fits(temperature: f64, pressure: f64, air_density: f64) ->
     let ideal_pressure = air_density * DRY_AIR_GAS_CONSTANT * temperature;
     (pressure <= ideal_pressure * DENSITY_TOLERANCE)
         & (ideal_pressure <= pressure * DENSITY_TOLERANCE)
+}
+
+pub(crate) fn check_time_step(dt: f64) -> Result<(), Error> {
+    if dt > 0.0 && dt <= LONGEST_STEP { Ok(()) } else { Err(Error::TimeStep(dt)) }
+}
+
+pub(crate) fn check_tracer_density(density: f64) -> Result<(), Error> {
+    if (0.1..=30.0).contains(&density) {
+        return Ok(());
+    }
+    Err(Error::Argument(format!("a tracer's density is {density}, outside 0.1 to 30 g/cm3")))
 }
 
 /// The first variable of a cell that cannot be right.

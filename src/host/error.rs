@@ -9,6 +9,9 @@ pub enum HostError {
     /// An argument or a sequence of calls that cannot be right.
     #[error("{0}")]
     Usage(String),
+    /// A value that a step would refuse.
+    #[error(transparent)]
+    Step(#[from] crate::Error),
     /// A recording could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {

@@ -2,5 +2,7 @@
 
 mod error;
 pub mod recorder;
+mod species_map;
 
 pub use error::HostError;
+pub use species_map::{Inert, SpeciesMap};

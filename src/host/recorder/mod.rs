@@ -2,8 +2,10 @@
 
 mod format;
 mod reader;
+mod sampler;
 mod writer;
 
 pub use format::{EXTENSION, MAGIC, Pair};
 pub use reader::Reader;
+pub use sampler::{Recorder, Settings};
 pub use writer::Writer;

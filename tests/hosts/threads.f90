@@ -1,0 +1,64 @@
+! OpenMP threads share one scheme and one recorder.
+program threads
+  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use aimaci, only: aimaci_counts, aimaci_recorder, aimaci_scheme
+  use checks, only: check, hour, make_air, same_bits
+  implicit none
+  integer, parameter :: n = 2000, batch = 25
+  type(aimaci_scheme) :: scheme
+  type(aimaci_recorder) :: recorder
+  real(real32), allocatable :: met(:, :), before(:, :), serial(:, :), state(:, :)
+  integer :: first
+
+  call make_air(n, met, before)
+  allocate (serial, state, source=before)
+  call scheme%init()
+  call scheme%step(hour, met, serial)
+
+  call recorder%open('threads', rank=7, fraction=1._real64)
+  !$omp parallel do num_threads(4) schedule(static, 1)
+  do first = 1, n, batch
+    call record_and_step(met(first:first + batch - 1, :), state(first:first + batch - 1, :), first)
+  end do
+  call recorder%close()
+  call check(all(same_bits(state, serial)), 'threads give the serial bits')
+  call check_recording()
+
+contains
+
+  subroutine record_and_step(own_met, own_state, marker)
+    real(real32), intent(in) :: own_met(:, :)
+    real(real32), intent(inout) :: own_state(:, :)
+    integer, intent(in) :: marker
+    type(aimaci_counts) :: counts
+    character(100) :: message, wanted
+    integer :: stat
+    call recorder%before(hour, own_met, own_state)
+    call scheme%step(hour, own_met, own_state, counts=counts)
+    call recorder%after(own_state)
+    call check(counts%emulated + counts%solved == batch, 'each thread gets its own counts')
+    call scheme%step(-real(marker, real32), own_met, own_state, stat=stat, errmsg=message)
+    write (wanted, '(a, i0, a)') 'dt is -', marker, ' s'
+    call check(index(message, trim(wanted)) > 0, 'and its own messages')
+  end subroutine
+
+  ! Reads the file as docs/recording.md describes it.
+  subroutine check_recording()
+    real(real32) :: pair(128)
+    logical :: seen(n)
+    integer :: unit, record, cell, bytes
+    open (newunit=unit, file='threads/rank-00007.aimrec', access='stream', action='read')
+    inquire (unit, size=bytes)
+    call check(bytes == 16 + 512*n, 'every cell is recorded')
+    seen = .false.
+    do record = 1, n
+      read (unit, pos=17 + 512*(record - 1)) pair
+      cell = findloc(same_bits(met(:, 1), pair(2)) .and. same_bits(met(:, 2), pair(3)), .true., 1)
+      call check(all(same_bits(pair(:127), [hour, met(cell, :), before(cell, :), serial(cell, :)])), &
+        'each cell is paired with its own result')
+      seen(cell) = .true.
+    end do
+    call check(all(seen), 'and recorded once')
+  end subroutine
+
+end program
