@@ -80,12 +80,15 @@ $(TARGET_DIR)/release/libaimaci.a: always
 	$(CARGO) build $(CARGO_FLAGS) $(PACKAGES)
 
 # One object whose only global symbols are ours. Rust's own archive also defines cbrt, fmod and its
-# standard library, which would replace a host's or clash with another Rust library's.
+# standard library, which would replace a host's or clash with another Rust library's. The discarded
+# code leaves undefined symbols behind, some of a newer glibc, so those go too.
 $(BUILD)/aimaci.o: $(TARGET_DIR)/release/libaimaci.a include/aimaci.h
 	@mkdir -p $(@D)
 	ld -r --gc-sections --force-group-allocation --strip-debug -o $@ \
 		$$(grep -o 'aimaci_[a-z_]*(' include/aimaci.h | tr -d '(' | sort -u | sed 's/^/--require-defined=/') $<
-	objcopy --wildcard --keep-global-symbol='aimaci_*' --remove-section=.llvmbc --remove-section=.llvmcmd $@
+	nm --undefined-only $@ | awk '{ print $$2 }' > $(BUILD)/undefined
+	objcopy --wildcard --keep-global-symbol='aimaci_*' --strip-unneeded-symbols=$(BUILD)/undefined \
+		--remove-section=.llvmbc --remove-section=.llvmcmd $@
 
 $(BUILD)/libaimaci.a: $(BUILD)/aimaci.o
 	$(AR) rcs $@ $<

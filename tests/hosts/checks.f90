@@ -56,7 +56,7 @@ contains
   end function
 
   ! The largest relative change of a family in any row.
-  real(real64) function drift(before, after)
+  pure real(real64) function drift(before, after)
     real(real64), intent(in) :: before(:, :), after(:, :)
     integer :: cell
     drift = 0

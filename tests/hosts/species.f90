@@ -70,7 +70,7 @@ contains
       'and is conserved')
   end subroutine
 
-  logical function close_to(found, expected)
+  pure logical function close_to(found, expected)
     real(real32), intent(in) :: found(:, :), expected(:, :)
     close_to = all(abs(found - expected) <= 1e-4*expected)
   end function
