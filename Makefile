@@ -84,11 +84,11 @@ $(TARGET_DIR)/release/libaimaci.a: always
 # code leaves undefined symbols behind, some of a newer glibc, so those go too.
 $(BUILD)/aimaci.o: $(TARGET_DIR)/release/libaimaci.a include/aimaci.h
 	@mkdir -p $(@D)
-	ld -r --gc-sections --force-group-allocation --strip-debug -o $@ \
+	ld -r --gc-sections --force-group-allocation -o $@ \
 		$$(grep -o 'aimaci_[a-z_]*(' include/aimaci.h | tr -d '(' | sort -u | sed 's/^/--require-defined=/') $<
+	objcopy --wildcard --keep-global-symbol='aimaci_*' --remove-section=.llvmbc --remove-section=.llvmcmd $@
 	nm --undefined-only $@ | awk '{ print $$2 }' > $(BUILD)/undefined
-	objcopy --wildcard --keep-global-symbol='aimaci_*' --strip-unneeded-symbols=$(BUILD)/undefined \
-		--remove-section=.llvmbc --remove-section=.llvmcmd $@
+	objcopy --strip-debug --strip-unneeded-symbols=$(BUILD)/undefined $@
 
 $(BUILD)/libaimaci.a: $(BUILD)/aimaci.o
 	$(AR) rcs $@ $<

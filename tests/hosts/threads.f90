@@ -15,7 +15,7 @@ program threads
   call scheme%init()
   call scheme%step(hour, met, serial)
 
-  call recorder%open('threads', rank=7, fraction=1._real64)
+  call recorder%open('records', rank=7, fraction=1._real64)
   !$omp parallel do num_threads(4) schedule(static, 1)
   do first = 1, n, batch
     call record_and_step(met(first:first + batch - 1, :), state(first:first + batch - 1, :), first)
@@ -47,7 +47,7 @@ contains
     real(real32) :: pair(128)
     logical :: seen(n)
     integer :: unit, record, cell, bytes
-    open (newunit=unit, file='threads/rank-00007.aimrec', access='stream', action='read')
+    open (newunit=unit, file='records/rank-00007.aimrec', access='stream', action='read')
     inquire (unit, size=bytes)
     call check(bytes == 16 + 512*n, 'every cell is recorded')
     seen = .false.
