@@ -102,7 +102,8 @@ const MEMBERS: [[usize; 4]; MIXTURES.len()] = {
     let mut entry = 0;
     while entry < 4 * MIXTURES.len() {
         let (salts, place) = (MIXTURES[entry / 4].0, entry % 4);
-        members[entry / 4][place] = salts[if place < salts.len() { place } else { salts.len() - 1 }];
+        members[entry / 4][place] =
+            salts[if place < salts.len() { place } else { salts.len() - 1 }];
         entry += 1;
     }
     members

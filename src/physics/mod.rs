@@ -4,6 +4,7 @@ pub mod activity;
 pub mod air;
 pub mod balance;
 pub mod coagulation;
+pub mod condensation;
 pub mod deliquescence;
 pub mod dynamics;
 pub mod electrolytes;

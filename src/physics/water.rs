@@ -4,7 +4,7 @@ use super::electrolytes::{Electrolytes, Ions, N_ELECTROLYTES, TRACE, dot, salt};
 use crate::cell::Bin;
 use crate::real::Real;
 use crate::species::DENSITY;
-use crate::species::aerosol::{BC, CA, MSA, NA, NH4, OC, OIN, SO4};
+use crate::species::aerosol::{BC, CA, CL, CO3, MSA, NA, NH4, NO3, OC, OIN, SO4};
 
 /// Below this water activity a bin on the wet branch crystallises.
 pub const CRYSTALLISATION_ACTIVITY: f64 = 0.35;
@@ -12,6 +12,9 @@ pub const CRYSTALLISATION_ACTIVITY: f64 = 0.35;
 pub const PRESENT: f64 = 1e-4;
 /// The fits for binary solutions are held constant below this water activity.
 pub const LOWEST_ACTIVITY: f64 = 0.1;
+/// WRF-Chem's `water` and `hysw` are this many times the water reckoned here, because it converts
+/// to moles and back with different molar masses.
+pub const HOST_WATER: f64 = 18.016 / 18.0;
 /// Above this water activity molality is proportional to its logarithm.
 const DILUTE_ACTIVITY: f64 = 0.97;
 /// The water activity at which `hysw` is reckoned.
@@ -122,7 +125,7 @@ pub fn must_crystallise<R: Real>(
     let cations = ions[NH4] + ions[NA] + ions[CA] * 2.0;
     let acid =
         !cations.above(ions[SO4] + ions[MSA] * 0.5) & ions[SO4].max(ions[MSA]).above(R::of(0.0));
-    let all_salts = (cations * 0.5).at_least(TRACE);
+    let all_salts = ions[SO4] + ions[MSA] + ions[NO3] + ions[CL] + ions[CO3] + TRACE;
     let calcium_salt = crystals[salt::CA_NITRATE].max(crystals[salt::CA_CHLORIDE]);
     activity.below(R::of(CRYSTALLISATION_ACTIVITY))
         & !acid

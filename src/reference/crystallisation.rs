@@ -1,113 +1,61 @@
 //! The equilibrium between a solution and its salts, at a fixed water activity.
 //!
-//! Each salt in turn dissolves or precipitates towards saturation, which lowers the Gibbs energy.
-//! The solution shrinks with what it loses, so successive sweeps form a slow geometric series,
-//! which is summed by Aitken's rule.
+//! Each salt in turn dissolves or precipitates towards saturation. The solution shrinks with what
+//! it loses, so successive sweeps form a slow geometric series, which is summed by Aitken's rule.
 
 use super::chemistry::Chemistry;
-use super::phase::Liquid;
-use crate::physics::activity::{Coefficient, Fits, ION_COUNT, fits, product_of};
-use crate::physics::air::Air;
-use crate::physics::electrolytes::{Electrolytes, Ions, free_acid, is_sulfate_rich, salt};
-use crate::physics::equilibria::{Reaction, VantHoff, protons};
-use crate::physics::water::Hydration;
-use crate::species::aerosol::{CA, CL, CO3, MSA, NA, NH4, NO3, SO4};
+use super::phase::{Liquid, Solvent};
+use crate::physics::activity::ION_COUNT;
+use crate::physics::electrolytes::{Electrolytes, Ions, dot, free_acid, is_sulfate_rich};
+use crate::physics::equilibria::protons;
+use crate::physics::solubility::{LEAST_DISSOLVED, N_SOLIDS, SALTS, Salt};
+use crate::species::aerosol::{CA, CO3, SO4};
 use crate::species::{MOLAR_MASS, N_IONS};
 
-/// The place of HSO4- among the species of a solution, which holds no carbonate.
+/// The place of HSO4- among the ions of a solution, which holds no carbonate.
 const HSO4: usize = CO3;
+/// A salt within this share of saturation is in equilibrium.
+const TOLERANCE: f64 = 0.02;
 const MOST_SWEEPS: usize = 40;
-/// The most of an ion that one move takes out of solution.
+/// The most of an ion, or of the water, that one move takes out of solution.
 const LARGEST_BITE: f64 = 0.9;
-/// A bin with less than this share of its salts' mass in solution is solid.
-const LEAST_DISSOLVED: f64 = 0.02;
+/// A salt's own water is taken to cancel at most this share of its effect on its saturation.
+const MOST_DILUTION: f64 = 0.7;
+/// Two sweeps go the same way if the squared cosine between them exceeds this.
+const ALIGNED: f64 = 0.9;
+/// The highest ratio of successive sweeps that is trusted.
+const SLOWEST_DECAY: f64 = 0.95;
 /// Beside dissolved calcium, a salt precipitates only if it is this share of the bin's salts.
 const LEAST_BESIDE_CALCIUM: f64 = 0.01;
 
-/// A salt that can crystallise.
-struct Salt {
-    electrolyte: usize,
-    cation: usize,
-    /// How many of the cation, of the anion and of HSO4- a formula unit has.
-    counts: [i32; 3],
-    anion: usize,
-    dissolution: Reaction,
-    activity: Fits,
-}
-
-const fn solid(
-    electrolyte: usize,
-    (cation, anion): (usize, usize),
-    counts: [i32; 3],
-    dissolution: Reaction,
-    fits: &Fits,
-) -> Salt {
-    let activity = product_of(&[(fits, ION_COUNT[electrolyte])]);
-    Salt { electrolyte, cation, counts, anion, dissolution, activity }
-}
-
-const N_SOLIDS: usize = 9;
-/// Solubility products from Zaveri et al. (2008). The first four never meet a sulfate-rich
-/// solution, and the last three meet no other.
-#[rustfmt::skip]
-static SALTS: [Salt; N_SOLIDS] = [
-    solid(salt::NH4NO3, (NH4, NO3), [1, 1, 0], [12.21, -10.4, 17.56], &fits::NH4NO3),
-    solid(salt::NH4CL, (NH4, CL), [1, 1, 0], [17.37, -6.03, 16.92], &fits::NH4CL),
-    solid(salt::NANO3, (NA, NO3), [1, 1, 0], [11.95, -8.22, 16.01], &fits::NANO3),
-    solid(salt::NACL, (NA, CL), [1, 1, 0], [38.28, -1.52, 16.89], &fits::NACL),
-    solid(salt::NH4_SULFATE, (NH4, SO4), [2, 1, 0], [1.04, -2.65, 38.57], &fits::NH4_SULFATE),
-    solid(salt::NA_SULFATE, (NA, SO4), [2, 1, 0], [0.491, 0.98, 39.75], &fits::NA_SULFATE),
-    solid(salt::LETOVICITE, (NH4, SO4), [3, 1, 1], [11.8, -5.19, 54.4], &fits::LETOVICITE),
-    solid(salt::NH4HSO4, (NH4, SO4), [1, 0, 1], [117.0, -2.87, 15.83], &fits::NH4HSO4),
-    solid(salt::NAHSO4, (NA, SO4), [1, 0, 1], [313.0, 0.8, 14.79], &fits::NAHSO4),
-];
-
-impl Salt {
-    /// The species that a formula unit dissolves to, with their counts.
-    fn species(&self) -> [(usize, i32); 3] {
-        [(self.cation, self.counts[0]), (self.anion, self.counts[1]), (HSO4, self.counts[2])]
-    }
-
-    /// Adds `amount` of the salt to ions among which HSO4- counts as sulfate.
-    fn add_to(&self, ions: &mut Ions<f64>, amount: f64) {
-        ions[self.cation] += amount * f64::from(self.counts[0]);
-        ions[self.anion] += amount * f64::from(self.counts[1] + self.counts[2]);
-    }
-}
-
-/// For each salt and medium, the logarithm of its saturation ratio at unit molalities.
-pub struct Solubilities([Coefficient<f64>; N_SOLIDS]);
-
-impl Solubilities {
-    pub fn new(air: &Air<f64>) -> Self {
-        let law = VantHoff::at(air.temperature);
-        Solubilities(SALTS.each_ref().map(|salt| {
-            let constant = law.ln_constant(salt.dissolution);
-            let activity = Coefficient::at(air.relative_humidity, &salt.activity);
-            Coefficient(activity.0.map(|logarithm| logarithm - constant))
-        }))
-    }
-}
+/// µmol/kg of each of the [`SALTS`].
+type Amounts = [f64; N_SOLIDS];
 
 /// The crystals in a partly dissolved bin.
 #[derive(Clone, Copy)]
 pub struct Solids {
-    /// µmol/kg of each of the [`SALTS`].
-    amounts: [f64; N_SOLIDS],
-    /// The soluble ions that these crystals are part of.
-    source: Ions<f64>,
+    amounts: Amounts,
+    /// The soluble ions that the crystals are part of, with their acid in the place of [`HSO4`].
+    stocks: Ions<f64>,
 }
 
 impl Solids {
-    pub const NONE: Self = Solids { amounts: [0.0; N_SOLIDS], source: [0.0; N_IONS] };
+    pub const NONE: Self = Solids { amounts: [0.0; N_SOLIDS], stocks: [0.0; N_IONS] };
 
     pub fn are_none(&self) -> bool {
         self.amounts == Self::NONE.amounts
     }
 
-    /// Whether there is solid NH4NO3 or NH4Cl.
-    pub fn are_volatile(&self) -> bool {
-        self.amounts[0] > 0.0 || self.amounts[1] > 0.0
+    /// The electrolytes that are solid, with their amounts.
+    pub fn present(&self) -> impl Iterator<Item = (usize, f64)> {
+        let electrolytes = SALTS.iter().map(|salt| salt.electrolyte);
+        electrolytes.zip(self.amounts).filter(|&(_, amount)| amount > 0.0)
+    }
+
+    /// The share of an ion that is in the liquid and not in the crystals; never quite zero.
+    pub fn dissolved_share(&self, ion: usize, liquid: &Liquid) -> f64 {
+        let (dissolved, stock) = (liquid.ions[ion], self.stocks[ion]);
+        if dissolved < stock { (dissolved / stock).max(1e-9) } else { 1.0 }
     }
 
     /// Brings the crystals into equilibrium with the liquid, and returns that unless it dries up.
@@ -117,167 +65,173 @@ impl Solids {
     pub fn equilibrate(
         &mut self,
         chemistry: &Chemistry,
-        hydration: &Hydration<f64>,
-        hygroscopic_volume: f64,
+        solvent: &Solvent,
         soluble: &Ions<f64>,
         crystals: &Electrolytes<f64>,
         all_salts: f64,
     ) -> Option<Liquid> {
         self.follow(soluble);
-        let least = if soluble[CA] > 0.0 { LEAST_BESIDE_CALCIUM * all_salts } else { -1.0 };
-        let allowed = SALTS.each_ref().map(|salt| crystals[salt.electrolyte] > least);
-        let least_dissolved = LEAST_DISSOLVED * mass(soluble);
+        let least = if soluble[CA] > 0.0 { LEAST_BESIDE_CALCIUM * all_salts } else { 0.0 };
+        let allowed = SALTS.each_ref().map(|salt| crystals[salt.electrolyte] >= least);
+        let least_dissolved = LEAST_DISSOLVED * dot(soluble, &MOLAR_MASS);
         let mut last_moves = [0.0; N_SOLIDS];
         let mut sweeps = 0;
         loop {
-            let liquid = Liquid::new(self.dissolved(), hydration, hygroscopic_volume);
-            if liquid.water <= 0.0 {
-                return None;
-            }
+            let mut dissolved = self.less(&self.amounts).map(|amount| amount.max(0.0));
+            dissolved[HSO4] = 0.0;
+            let liquid = Liquid::new(dissolved, solvent)?;
+            let (moves, departure) = self.sweep(chemistry, solvent, &liquid, &allowed);
             sweeps += 1;
-            let (moves, worst) = self.sweep(chemistry, hydration, &liquid, &allowed);
-            let dry = mass(&liquid.ions) < least_dissolved;
-            if worst < 0.01 || sweeps == MOST_SWEEPS || dry && moves.iter().sum::<f64>() <= 0.0 {
+            let dry = dot(&dissolved, &MOLAR_MASS) < least_dissolved;
+            let drying = dry && moves.iter().sum::<f64>() <= 0.0;
+            if departure < TOLERANCE || drying || sweeps == MOST_SWEEPS {
                 return (!dry).then_some(liquid);
             }
-            for index in 0..N_SOLIDS {
-                self.amounts[index] -= moves[index];
-            }
-            last_moves =
-                if self.extrapolate(&moves, &last_moves) { [0.0; N_SOLIDS] } else { moves };
+            self.dissolve(&moves, 1.0);
+            last_moves = match self.remaining_sweeps(&moves, &last_moves) {
+                Some(times) => {
+                    self.dissolve(&moves, times);
+                    [0.0; N_SOLIDS]
+                }
+                None => moves,
+            };
         }
     }
 
     /// Shrinks each salt with the ion of it that has fallen most, so that all stay in the liquid.
     fn follow(&mut self, soluble: &Ions<f64>) {
-        let (acid, old_acid) = (free_acid(soluble).max(0.0), free_acid(&self.source));
+        let mut stocks = *soluble;
+        stocks[HSO4] = free_acid(soluble).max(0.0);
         for (salt, amount) in SALTS.iter().zip(&mut self.amounts) {
             if *amount > 0.0 {
-                let kept = |ion: usize| soluble[ion] / self.source[ion];
-                let acid_kept = if salt.counts[2] > 0 { acid / old_acid.max(acid) } else { 1.0 };
-                *amount *= kept(salt.cation).min(kept(salt.anion)).min(acid_kept);
+                let kept = |ion: usize| stocks[ion] / self.stocks[ion];
+                let acid = if salt.counts[2] > 0 { kept(HSO4) } else { f64::MAX };
+                *amount *= kept(salt.cation).min(kept(salt.anion)).min(acid);
             }
         }
-        self.source = *soluble;
+        self.stocks = stocks;
     }
 
-    /// The ions that are not in the crystals.
-    fn dissolved(&self) -> Ions<f64> {
-        let mut ions = self.source;
-        for (salt, amount) in SALTS.iter().zip(self.amounts) {
-            salt.add_to(&mut ions, -amount);
+    /// The stocks less the ions of these salts.
+    fn less(&self, amounts: &Amounts) -> Ions<f64> {
+        let ions = ions_of(amounts);
+        std::array::from_fn(|ion| self.stocks[ion] - ions[ion])
+    }
+
+    fn dissolve(&mut self, moves: &Amounts, times: f64) {
+        for (amount, moved) in self.amounts.iter_mut().zip(moves) {
+            *amount = (*amount - moved * times).max(0.0);
         }
-        ions.map(|amount| amount.max(0.0))
     }
 
     /// How much of each salt should dissolve, and the largest departure from saturation.
     fn sweep(
         &self,
         chemistry: &Chemistry,
-        hydration: &Hydration<f64>,
+        solvent: &Solvent,
         liquid: &Liquid,
         allowed: &[bool; N_SOLIDS],
-    ) -> ([f64; N_SOLIDS], f64) {
+    ) -> (Amounts, f64) {
         // In mg/kg, so that an amount over it is a molality.
         let mut water = liquid.water * 1e-3;
-        let mut species = liquid.ions;
-        let rich = is_sulfate_rich(&liquid.ions);
+        let mut ions = liquid.ions;
+        let rich = is_sulfate_rich(&ions);
         if rich {
             let dissociation = chemistry.solutions.dissociation(&liquid.mixture);
-            let protons = protons(free_acid(&species) / water, species[SO4] / water, dissociation);
-            species[HSO4] = species[SO4] * protons / (protons + dissociation);
-            species[SO4] *= dissociation / (protons + dissociation);
+            let protons = protons(free_acid(&ions) / water, ions[SO4] / water, dissociation);
+            ions[HSO4] = ions[SO4] * protons / (protons + dissociation);
+            ions[SO4] *= dissociation / (protons + dissociation);
         }
 
         let solubilities = chemistry.solubilities();
-        let (mut moves, mut worst) = ([0.0; N_SOLIDS], 0.0_f64);
+        let (mut moves, mut departure) = ([0.0; N_SOLIDS], 0.0_f64);
+        let mut per_water = water.recip();
         for (index, salt) in SALTS.iter().enumerate() {
             let solid = self.amounts[index];
-            let possible = allowed[index] && if rich { index >= 4 } else { index < 6 };
-            if !possible && solid == 0.0 {
-                continue;
+            let mut saturation = 0.0;
+            if allowed[index] && suits(salt, rich) {
+                let power = |(ion, count): (usize, i32)| {
+                    let molality: f64 = ions[ion] * per_water;
+                    [molality, molality * molality, molality * molality * molality]
+                        [count as usize - 1]
+                };
+                saturation = species(salt).map(power).product();
             }
-            let (mut product, mut stiffness, mut stock) = (1.0, 0.0, f64::INFINITY);
-            for (ion, count) in salt.species() {
-                if count > 0 {
-                    let (molality, count) = (species[ion] / water, f64::from(count));
-                    product *= if count == 1.0 {
-                        molality
-                    } else if count == 2.0 {
-                        molality * molality
-                    } else {
-                        molality * molality * molality
-                    };
-                    stiffness += count * count / species[ion];
-                    stock = stock.min(species[ion] / count);
-                }
+            if saturation > 0.0 {
+                saturation *= solubilities[index].ln_in(&liquid.mixture).exp();
             }
-            let saturation = if possible && product > 0.0 {
-                product * solubilities.0[index].ln_in(&liquid.mixture).exp()
-            } else {
-                0.0
-            };
             if saturation <= 1.0 && solid == 0.0 {
                 continue;
             }
-            worst = worst.max((saturation - 1.0).abs());
+            departure = departure.max((saturation - 1.0).abs());
 
-            // Newton's step, with the water that the salt brings along, in the power of the
-            // saturation ratio that falls short rather than overshoots.
-            let own_water = hydration.per_electrolyte[salt.electrolyte] * 1e-3;
-            let dilution = ION_COUNT[salt.electrolyte] * own_water / water;
-            let stiffness = (stiffness - dilution).max(stiffness * 0.3);
-            let amount = if saturation == 0.0 {
+            // The derivative of the logarithm of the saturation by the amount dissolved.
+            let (mut stiffness, mut stock) = (0.0, f64::INFINITY);
+            for (ion, count) in species(salt) {
+                stiffness += f64::from(count * count) / ions[ion];
+                stock = stock.min(ions[ion] / f64::from(count));
+            }
+            let own_water = solvent.hydration.per_electrolyte[salt.electrolyte] * 1e-3;
+            let dilution = ION_COUNT[salt.electrolyte] * own_water * per_water;
+            stiffness -= dilution.min(stiffness * MOST_DILUTION);
+
+            // Newton's step, in the power of the saturation that tends to fall short.
+            moves[index] = if saturation == 0.0 {
                 solid
             } else if saturation < 1.0 {
                 (2.0 * (saturation.sqrt().recip() - 1.0) / stiffness).min(solid)
             } else {
                 ((saturation.recip() - 1.0) / stiffness).max(-LARGEST_BITE * stock)
             };
-            for (ion, count) in salt.species() {
-                species[ion] += amount * f64::from(count);
-            }
-            water = (water + amount * own_water).max(water * (1.0 - LARGEST_BITE));
-            moves[index] = amount;
+            add(&mut ions, salt, moves[index]);
+            water = (water + moves[index] * own_water).max(water * (1.0 - LARGEST_BITE));
+            per_water = water.recip();
         }
-        (moves, worst)
+        (moves, departure)
     }
 
-    /// Jumps ahead if two sweeps have moved the same way, and says whether it did.
-    fn extrapolate(&mut self, moves: &[f64; N_SOLIDS], last: &[f64; N_SOLIDS]) -> bool {
-        let dot = crate::physics::electrolytes::dot;
-        let (along, size, last_size): (f64, f64, f64) =
-            (dot(moves, last), dot(moves, moves), dot(last, last));
-        if along * along <= 0.9 * size * last_size {
-            return false;
+    /// If two sweeps have gone the same way: the sum of those to come, as a multiple of the latest.
+    fn remaining_sweeps(&self, moves: &Amounts, last: &Amounts) -> Option<f64> {
+        let (along, last_size) = (dot(moves, last), dot(last, last));
+        if along * along <= ALIGNED * dot(moves, moves) * last_size {
+            return None;
         }
-        let ratio = (along / last_size).min(0.95);
-        let mut jump = ratio / (1.0 - ratio);
-        let mut change = [0.0; N_IONS];
-        for (index, salt) in SALTS.iter().enumerate() {
-            salt.add_to(&mut change, moves[index]);
-            if moves[index] * jump > self.amounts[index] {
-                jump = self.amounts[index] / moves[index];
+        let ratio = (along / last_size).min(SLOWEST_DECAY);
+        let mut times = ratio / (1.0 - ratio);
+        let solid_losses = self.amounts.into_iter().zip(*moves);
+        let liquid_losses = (self.less(&self.amounts).into_iter().zip(ions_of(moves)))
+            .map(|(dissolved, gain)| (LARGEST_BITE * dissolved.max(0.0), -gain));
+        for (stock, loss) in solid_losses.chain(liquid_losses) {
+            if loss * times > stock {
+                times = stock / loss;
             }
         }
-        let dissolved = self.dissolved();
-        let acid = (
-            free_acid(&dissolved),
-            -free_acid(&change).abs() * f64::from(u8::from(moves[6..].iter().any(|m| *m != 0.0))),
-        );
-        for (stock, change) in dissolved.into_iter().zip(change).chain([acid]) {
-            if change * jump < -LARGEST_BITE * stock.max(0.0) {
-                jump = -LARGEST_BITE * stock.max(0.0) / change;
-            }
-        }
-        for index in 0..N_SOLIDS {
-            self.amounts[index] = (self.amounts[index] - moves[index] * jump).max(0.0);
-        }
-        true
+        Some(times)
     }
 }
 
-/// µg/kg.
-fn mass(ions: &Ions<f64>) -> f64 {
-    [SO4, NO3, CL, MSA, NH4, NA, CA].iter().map(|&ion| ions[ion] * MOLAR_MASS[ion]).sum()
+/// The ions that a formula unit of a salt dissolves to, with their counts.
+fn species(salt: &Salt) -> impl Iterator<Item = (usize, i32)> {
+    [salt.cation, salt.anion, HSO4].into_iter().zip(salt.counts).filter(|&(_, count)| count > 0)
+}
+
+/// Whether a salt can stand in a solution that is sulfate-rich, or in one that is not.
+fn suits(salt: &Salt, rich: bool) -> bool {
+    if rich { salt.anion == SO4 } else { salt.counts[2] == 0 }
+}
+
+fn add(ions: &mut Ions<f64>, salt: &Salt, amount: f64) {
+    for (ion, count) in species(salt) {
+        ions[ion] += amount * f64::from(count);
+    }
+}
+
+/// The ions in these salts, with each HSO4- counted both as acid and as sulfate.
+fn ions_of(amounts: &Amounts) -> Ions<f64> {
+    let mut ions = [0.0; N_IONS];
+    for (salt, &amount) in SALTS.iter().zip(amounts) {
+        add(&mut ions, salt, amount);
+    }
+    ions[SO4] += ions[HSO4];
+    ions
 }

@@ -1,71 +1,79 @@
 //! Whether a bin is solid, partly dissolved or liquid, and how much water it holds.
 
-use super::chemistry::Chemistry;
+use super::chemistry::{Chemistry, Moisture};
 use super::crystallisation::Solids;
-use super::deliquescence::mutual_humidity;
 use super::population::Population;
 use crate::cell::Bin;
 use crate::physics::activity::Mixture;
-use crate::physics::electrolytes::{
-    Electrolytes, Ions, as_crystals, calcite, in_solution, soluble,
+use crate::physics::electrolytes::{Ions, as_crystals, calcite, in_solution, ions, soluble};
+use crate::physics::particles::{
+    GAS_MOLAR_VOLUME, Kelvin, Particles, WATER_MOLAR_VOLUME, dry_mass, dry_volume,
 };
-use crate::physics::particles::GAS_MOLAR_VOLUME;
-use crate::physics::particles::{Kelvin, Particles, WATER_MOLAR_VOLUME, dry_mass, dry_volume};
-use crate::physics::water::{Hydration, PRESENT, hysteresis_water, must_crystallise, was_wet};
+use crate::physics::solubility::MOST_MINERAL;
+use crate::physics::water::{
+    Hydration, PRESENT, hygroscopic_volume, hysteresis_water, must_crystallise, was_wet,
+};
 use crate::species::MOLAR_MASS;
 use crate::species::aerosol::{CA, CO3, HYSW, MSA, NA, NH4, OIN, SO4};
 
 /// Curvature is taken to change the water activity only if it would do so by this share.
 const KELVIN_THRESHOLD: f64 = 0.01;
-/// A bin with a larger share of mineral solids in its dry mass never joins the wet branch.
-const MOST_MINERAL: f64 = 0.3;
+/// Less water than this, µg/kg, is none. It is far below a host's floor, and safe to divide by.
+const LEAST_WATER: f64 = 1e-30;
+
+/// What decides how much water a bin's solutes are dissolved in.
+pub struct Solvent<'a> {
+    pub hydration: &'a Hydration<f64>,
+    pub hygroscopic_volume: f64,
+}
 
 /// The liquid in a bin.
 #[derive(Clone, Copy)]
 pub struct Liquid {
     /// What is dissolved, µmol/kg.
     pub ions: Ions<f64>,
-    /// µg/kg.
+    /// µg/kg; more than zero.
     pub water: f64,
     pub mixture: Mixture<f64>,
 }
 
 impl Liquid {
-    /// The solution of these ions, with the water on the insoluble matter.
-    pub fn new(ions: Ions<f64>, hydration: &Hydration<f64>, hygroscopic_volume: f64) -> Self {
+    /// The solution of these ions, with the water on the insoluble matter, if there is any water.
+    pub fn new(ions: Ions<f64>, solvent: &Solvent) -> Option<Self> {
         let electrolytes = in_solution(&ions);
-        let water = hydration.water(&electrolytes, hygroscopic_volume);
-        Liquid { ions, water, mixture: Mixture::of(&electrolytes) }
+        let water = solvent.hydration.water(&electrolytes, solvent.hygroscopic_volume);
+        (water > LEAST_WATER).then(|| Liquid { ions, water, mixture: Mixture::of(&electrolytes) })
     }
 }
 
-/// Puts a bin on the wet or the dry branch for the step, and finds its phase and the effects of its
-/// curvature. Returns its wet diameter, µm.
+/// Takes a bin's composition, puts it on the wet or the dry branch for the step, and finds its
+/// phase, its size and the effects of its curvature.
 pub fn choose_branch(
     chemistry: &Chemistry,
     population: &mut Population,
     bin: &Bin<f64>,
     mut particles: Particles<f64>,
-) -> f64 {
-    let humidity = chemistry.air.relative_humidity;
-    let ions = population.ions;
+) {
+    let ions = ions(bin);
     let crystals = as_crystals(&soluble(&ions));
     let came_wet = was_wet(bin[HYSW], hysteresis_water(&crystals));
     particles.volume = dry_volume(bin);
+    population.ions = ions;
+    population.hygroscopic_volume = hygroscopic_volume(bin);
+    population.curved = None;
     let settle = |population: &mut Population, activity: f64| {
         population.wet = came_wet && !must_crystallise(activity, &ions, &crystals);
         update(chemistry, population);
-        let water = population.liquid.as_ref().map_or(0.0, |liquid| liquid.water);
-        let diameter = particles.wet_diameter(water);
-        (diameter, Kelvin::new(&chemistry.air, activity, diameter))
+        population.diameter = particles.wet_diameter(population.water());
+        Kelvin::new(&chemistry.air, activity, population.diameter)
     };
 
-    population.curved = None;
-    let (mut diameter, mut kelvin) = settle(population, humidity);
+    let humidity = chemistry.air.relative_humidity;
+    let mut kelvin = settle(population, humidity);
     let activity = humidity / kelvin.factor(WATER_MOLAR_VOLUME);
     if population.liquid.is_some() && activity < humidity * (1.0 - KELVIN_THRESHOLD) {
-        population.curved = Some((activity, Hydration::at(activity)));
-        (diameter, kelvin) = settle(population, activity);
+        population.curved = Some(Moisture::new(&chemistry.air, activity));
+        kelvin = settle(population, activity);
     }
 
     let liquid = population.liquid.is_some();
@@ -75,49 +83,30 @@ pub fn choose_branch(
         let calcite = calcite(&ions) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3]);
         population.wet = bin[OIN] + gypsum + calcite <= MOST_MINERAL * dry_mass(bin);
     }
-    diameter
 }
 
 /// Finds the phase of a bin whose ions have changed, on the branch that it is on.
 pub fn update(chemistry: &Chemistry, population: &mut Population) {
     let Population { ions, hygroscopic_volume, wet, curved, liquid, solids, .. } = population;
-    let (activity, hydration) = match curved {
-        Some((activity, hydration)) => (*activity, &*hydration),
-        None => (chemistry.air.relative_humidity, &chemistry.hydration),
-    };
+    let Moisture { activity, hydration, deliquescence } =
+        curved.as_ref().unwrap_or(&chemistry.moisture);
+    let solvent = Solvent { hydration, hygroscopic_volume: *hygroscopic_volume };
     let soluble = soluble(ions);
-    *liquid = if *wet {
+    if *wet {
         *solids = Solids::NONE;
-        Some(Liquid::new(soluble, hydration, *hygroscopic_volume))
-    } else {
-        let crystals = as_crystals(&soluble);
-        let all_salts = crystals.iter().sum::<f64>() + ions[CA] - soluble[CA];
-        if is_solid(chemistry, activity, ions, &crystals, all_salts) {
-            None
-        } else {
-            solids.equilibrate(
-                chemistry,
-                hydration,
-                *hygroscopic_volume,
-                &soluble,
-                &crystals,
-                all_salts,
-            )
-        }
+        *liquid = Liquid::new(soluble, &solvent);
+        return;
     }
-    .filter(|liquid| liquid.water > 0.0);
-}
 
-/// Whether the air is too dry for any liquid in a bin on the dry branch.
-fn is_solid(
-    chemistry: &Chemistry,
-    activity: f64,
-    ions: &Ions<f64>,
-    crystals: &Electrolytes<f64>,
-    all_salts: f64,
-) -> bool {
+    let crystals = as_crystals(&soluble);
+    let all_salts = crystals.iter().sum::<f64>() + ions[CA] - soluble[CA];
     let holds_sulfuric_acid = ions[NH4] + ions[NA] + 2.0 * ions[CA] < ions[SO4] + 0.5 * ions[MSA];
-    !holds_sulfuric_acid
-        && (must_crystallise(activity, ions, crystals)
-            || activity < mutual_humidity(crystals, all_salts * PRESENT, chemistry.air.temperature))
+    let deliquesces = || {
+        !must_crystallise(*activity, ions, &crystals)
+            && deliquescence.begins(&crystals, all_salts * PRESENT)
+    };
+    *liquid = match holds_sulfuric_acid || deliquesces() {
+        true => solids.equilibrate(chemistry, &solvent, &soluble, &crystals, all_salts),
+        false => None,
+    };
 }
