@@ -135,7 +135,7 @@ impl Mixture {
     /// `pollution` times their background.
     pub(crate) fn secondary(pollution: f64, bins: Bins, dice: &mut Dice) -> Mixture {
         let mut amounts = background(dice);
-        for (gas, power) in [(gas::H2SO4, 0.7), (gas::HNO3, 0.7), (gas::NH3, 1.25)] {
+        for (gas, power) in [(gas::H2SO4, 0.6), (gas::HNO3, 0.8), (gas::NH3, 1.6)] {
             amounts[gas] *= pollution.powf(power * dice.uniform(0.2, 1.2)) * dice.factor(0.6);
         }
         let mut mixture = Mixture::of(amounts, 1.0, bins, dice);
@@ -242,13 +242,13 @@ pub(crate) fn moisten(state: &mut State<f64>, wetness: f64) {
     }
 }
 
-/// Clean air around WRF-Chem's default profiles: 50 ppt of H2SO4, 70 to 1000 of HNO3, 60 of NH3.
+/// Clean air around WRF-Chem's default profiles: 50 ppt of H2SO4, 70 to 1000 of HNO3, 5 of NH3.
 pub(crate) fn background(dice: &mut Dice) -> Amounts {
     let spread = dice.pick(&[(0.2, 1.0), (1.2, 1.0)]);
     let mut ppt = [0.0; N_GASES];
     ppt[gas::H2SO4] = 50.0 * dice.factor(spread);
-    ppt[gas::HNO3] = dice.log_uniform(60.0, 1200.0) * dice.factor(spread);
-    ppt[gas::NH3] = 60.0 * dice.factor(spread);
+    ppt[gas::HNO3] = (70.0 + dice.log_uniform(1.0, 1000.0)) * dice.factor(spread);
+    ppt[gas::NH3] = dice.pick(&[(5.0, 0.65), (60.0, 0.35)]) * dice.factor(spread);
     ppt[gas::HCL] = if dice.chance(0.15) { dice.log_uniform(1.0, 1000.0) } else { 0.0 };
     let mut amounts = [0.0; N_COMPONENTS];
     for gas in 0..N_GASES {
