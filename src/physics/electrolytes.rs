@@ -193,7 +193,7 @@ pub fn as_crystals<R: Real>(soluble: &Ions<R>) -> Electrolytes<R> {
 
 /// The sum of the products of two lists.
 #[inline(always)]
-pub(crate) fn dot<R: Real, const N: usize>(left: &[R; N], right: &[R; N]) -> R {
+pub fn dot<R: Real, const N: usize>(left: &[R; N], right: &[R; N]) -> R {
     let mut sum = left[0] * right[0];
     for index in 1..N {
         sum = left[index].fma(right[index], sum);

@@ -177,7 +177,7 @@ impl<R: Real> Solutions<R> {
 /// The molalities of [`soluble`](super::electrolytes::soluble) ions in `water` µg/kg.
 #[inline(always)]
 pub fn molalities<R: Real>(soluble: &Ions<R>, water: R) -> Ions<R> {
-    let per_amount = R::of(1000.0) / water.at_least(TRACE);
+    let per_amount = R::of(1000.0) / water.at_least(10.0 * TRACE);
     let mut molalities = *soluble;
     for molality in &mut molalities {
         *molality = *molality * per_amount;

@@ -6,37 +6,14 @@ use aimaci::physics::dynamics::evolve;
 use aimaci::physics::particles::{Kelvin, Particles, WATER_MOLAR_VOLUME};
 use aimaci::physics::uptake::Uptake;
 use aimaci::real::Real;
-use aimaci::species::aerosol::{BC, NUM};
+use aimaci::species::aerosol::BC;
 use aimaci::species::{Bins, FAMILIES, N_GASES};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use crate::assert_close;
 use crate::single::Single;
-
-fn decades(random: &mut StdRng, lowest: f64, highest: f64) -> f64 {
-    10_f64.powf(random.random_range(lowest..highest))
-}
-
-fn wild_air<R: Real>(random: &mut StdRng) -> Air<R> {
-    let temperature = random.random_range(100.0..400.0);
-    let pressure = decades(random, 0.0, 5.3);
-    let density = pressure / (287.0 * temperature) * decades(random, -1.0, 1.0);
-    let qvapor = if random.random_bool(0.1) { 0.0 } else { decades(random, -9.0, -0.3) };
-    Air::new(&[temperature, pressure, density, qvapor].map(R::of).into())
-}
-
-fn wild_state<R: Real>(random: &mut StdRng, bins: Bins) -> State<R> {
-    let absent = random.random();
-    let most_mass = random.random_range(-24.0..7.0);
-    let columns = (0..bins.n_state()).map(|column| match Bins::species(column) {
-        _ if random.random_bool(absent) => [0.0, 0.0, 1e-16][random.random_range(0..3)],
-        None => decades(random, -25.0, 3.0),
-        Some(NUM) => decades(random, -16.0, 18.0),
-        Some(_) => decades(random, (most_mass - 8.0).max(-25.0), most_mass),
-    });
-    State::from_columns(bins, columns.map(R::of))
-}
+use crate::wild::{decades, wild_state, wild_weather};
 
 fn widened<R: Real + Into<f64>>(state: &State<R>) -> State<f64> {
     State::from_columns(state.bins, state.columns().map(Into::into))
@@ -46,7 +23,7 @@ fn check<R: Real + Into<f64>>(bins: Bins, tolerance: f64) {
     let random = &mut StdRng::seed_from_u64(1);
     let mut worst = 0.0;
     for _ in 0..10_000 {
-        let air = wild_air::<R>(random);
+        let air = Air::new(&wild_weather::<R>(random));
         let dt = R::of(decades(random, -6.0, 6.0));
         let mut state = wild_state::<R>(random, bins);
         let before = Particles::of(&state);
@@ -90,7 +67,7 @@ fn families_are_conserved_and_nothing_goes_negative() {
 fn uptake_is_finite_in_single_precision() {
     let random = &mut StdRng::seed_from_u64(2);
     for _ in 0..10_000 {
-        let air = wild_air::<Single>(random);
+        let air = Air::new(&wild_weather::<Single>(random));
         let uptake = Uptake::new(&air);
         for particles in Particles::of(&wild_state::<Single>(random, Bins::Eight)) {
             let diameter = particles.wet_diameter(Single::of(decades(random, -25.0, 7.0)));
