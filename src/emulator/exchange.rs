@@ -19,6 +19,10 @@ const TINY: f64 = 1e-30;
 const ACIDITY_LIMITS: (f64, f64) = (1e-10, 1e3);
 /// One iteration changes acidity by at most this factor.
 const LARGEST_FACTOR: f64 = 50.0;
+/// The largest change in log acidity that is taken linearly.
+const LINEAR_REACH: f64 = 2.0;
+/// A third iteration changes the guess's error by under 1 %.
+const ITERATIONS: usize = 2;
 
 /// One bin, linearised.
 #[derive(Clone, Copy)]
@@ -29,8 +33,6 @@ pub struct Absorber<R> {
     pub surface: [R; 3],
     /// The rise of `surface` for each µmol/kg taken up.
     pub stiffness: [R; 3],
-    /// The most of each gas that the bin can give off.
-    pub stock: [R; 3],
     /// The anions' charge less the cations'.
     pub acid: R,
     /// The acid that the bin holds per unit molality of H+.
@@ -82,13 +84,11 @@ pub fn exchange<R: Real>(
     absorbers: &[Absorber<R>; MAX_BINS],
     acidity: &mut [R; MAX_BINS],
     gas: &[R; 3],
-    iterations: usize,
 ) -> [[R; 3]; MAX_BINS] {
     let zero = R::of(0.0);
     let n_bins = bins.count();
     let mut taken = [[zero; 3]; MAX_BINS];
-    let mut final_gas = *gas;
-    for iteration in 0..iterations {
+    for iteration in 0..ITERATIONS {
         // How uptake answers to the gas, and how far it falls as the log of the surface value rises.
         let (mut gain, mut loss) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
         let (mut surface, mut kept) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
@@ -101,20 +101,12 @@ pub fn exchange<R: Real>(
                 kept[bin][kind] =
                     (absorber.uptake[kind] * absorber.stiffness[kind] * factors[kind] + 1.0)
                         .recip();
-                let rate = absorber.uptake[kind] * kept[bin][kind];
-                // Ammonia stays free, so that it can steer the acidity when both acids are spent.
-                let spent =
-                    (rate * (surface[bin][kind] - final_gas[kind])).above(absorber.stock[kind]);
-                gain[bin][kind] = if kind == AMMONIA { rate } else { R::select(spent, zero, rate) };
-                taken[bin][kind] = if kind == AMMONIA {
-                    zero
-                } else {
-                    R::select(spent, -absorber.stock[kind], zero)
-                };
-                pool[kind] = gain[bin][kind].fma(surface[bin][kind], pool[kind]) - taken[bin][kind];
+                gain[bin][kind] = absorber.uptake[kind] * kept[bin][kind];
+                pool[kind] = gain[bin][kind].fma(surface[bin][kind], pool[kind]);
                 demand[kind] = demand[kind] + gain[bin][kind];
             }
         }
+        let mut final_gas = pool;
         for kind in 0..3 {
             demand[kind] = demand[kind].recip();
             final_gas[kind] = pool[kind] * demand[kind];
@@ -130,7 +122,7 @@ pub fn exchange<R: Real>(
             imbalance[bin] = absorber.acid - slope;
             for kind in 0..3 {
                 let (gain, kept, surface) = (gain[bin][kind], kept[bin][kind], surface[bin][kind]);
-                taken[bin][kind] = gain.fma(final_gas[kind] - surface, taken[bin][kind]);
+                taken[bin][kind] = gain * (final_gas[kind] - surface);
                 loss[bin][kind] = gain * kept.fma(surface - final_gas[kind], final_gas[kind]);
                 imbalance[bin] = imbalance[bin] + taken[bin][kind] * CHARGE[kind];
                 slope = slope + loss[bin][kind];
@@ -152,7 +144,7 @@ pub fn exchange<R: Real>(
             let pressure =
                 gain[bin][0] * shift[0] + gain[bin][1] * shift[1] + gain[bin][2] * shift[2];
             let step = (imbalance[bin] + pressure) * per_slope[bin];
-            if iteration + 1 < iterations {
+            if iteration + 1 < ITERATIONS {
                 let falling = (falling[bin] * per_slope[bin]).within(0.0, 1.0);
                 let step = step.within(-1e6, 1e6);
                 let factor = positive_root(
@@ -174,9 +166,6 @@ pub fn exchange<R: Real>(
     }
     taken
 }
-
-/// The largest change in log acidity that is taken linearly.
-const LINEAR_REACH: f64 = 2.0;
 
 /// Solves x = A x + b for the rows [A b]. A's columns sum to less than one, so no pivoting is needed.
 #[inline(always)]

@@ -7,15 +7,16 @@ use super::guess::{BinGuess, Guess, VOLATILE};
 use super::head::mobility;
 use crate::cell::State;
 use crate::physics::electrolytes::{TRACE, calcite, free_acid, salt};
-use crate::physics::particles::dry_mass;
+use crate::physics::solubility::MOST_MINERAL;
+use super::surroundings::Surroundings;
 use crate::real::Real;
-use crate::species::aerosol::{CA, CL, MSA, NA, NH4, NO3, OIN, SO4};
+use crate::species::aerosol::{CL, MSA, NA, NH4, NO3, SO4};
 use crate::species::{CONDENSED, MAX_BINS, gas};
 
 /// The number of features of the air.
 pub const N_AIR_FEATURES: usize = 23;
 /// The number of features of a bin.
-pub const N_BIN_FEATURES: usize = 60;
+pub const N_BIN_FEATURES: usize = 64;
 
 /// The features of one cell.
 pub struct Features<R> {
@@ -68,20 +69,17 @@ impl<R: Real> Features<R> {
         let mut totals = Totals { held: [zero; 3], solutes: zero, sulfate: zero, uptake: zero };
         for bin in &guess.bins[..n_bins] {
             for kind in 0..3 {
-                totals.held[kind] = totals.held[kind] + bin.ions[CONDENSED[VOLATILE[kind]]];
+                totals.held[kind] = totals.held[kind] + bin.end.ions[CONDENSED[VOLATILE[kind]]];
             }
-            totals.solutes = totals.solutes + bin.end.solutes();
-            totals.sulfate = totals.sulfate + bin.ions[SO4];
+            totals.solutes = totals.solutes + bin.end.total;
+            totals.sulfate = totals.sulfate + bin.end.ions[SO4];
             totals.uptake = totals.uptake + bin.uptake[gas::HNO3];
         }
         describe_air(Token(features.air.iter_mut()), guess, &totals, dt);
         let mobility = mobility(guess, n_bins);
         for index in 0..n_bins {
             let mut token = Token(features.bins[index].iter_mut());
-            let species = &state.aerosol[index];
-            let crustal = species[OIN] + species[CA] * 3.0;
-            token.push((crustal / (dry_mass(species) + TRACE)).within(0.0, 1.0));
-            describe_phase(&mut token, &guess.bins[index]);
+            describe_phase(&mut token, &guess.bins[index], &guess.surroundings);
             describe_exchange(&mut token, guess, index, &totals, &mobility[index]);
             assert!(token.0.len() == 0, "a feature for every place");
         }
@@ -100,8 +98,8 @@ struct Totals<R> {
 
 #[inline(always)]
 fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<R>, dt: R) {
-    let humidity = guess.air.relative_humidity;
-    token.push(guess.air.temperature.recip() * 1000.0);
+    let humidity = guess.surroundings.air.relative_humidity;
+    token.push(guess.surroundings.air.temperature.recip() * 1000.0);
     token.push(humidity);
     token.push(humidity.complement().ln());
     // Most salts deliquesce in this range.
@@ -110,7 +108,7 @@ fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<
     token.log(dt, 10.0, 1e5);
     token.log(totals.uptake, 1e-3, 1e3);
     let [before, _, after] = &guess.gas;
-    let solids = [guess.constants.solid_nitrate.exp(), guess.constants.solid_chloride.exp()];
+    let solids = guess.surroundings.dry_products;
     for acid in [NITRIC, HYDROCHLORIC] {
         for gases in [before, after] {
             let saturation = (gases[acid] * gases[AMMONIA] / solids[acid]).within(1e-4, 1e4).ln();
@@ -130,11 +128,16 @@ fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<
 
 /// What decides how much of a bin dissolves.
 #[inline(always)]
-fn describe_phase<R: Real>(token: &mut Token<R>, bin: &BinGuess<R>) {
+fn describe_phase<R: Real>(token: &mut Token<R>, bin: &BinGuess<R>, surroundings: &Surroundings<R>) {
     token.flag(bin.wet);
-    token.flag(bin.crystallised);
+    token.flag(bin.stays_wet);
+    token.push(bin.mineral.within(0.0, 1.0));
+    token.push(bin.mineral.within(MOST_MINERAL - 0.02, MOST_MINERAL + 0.02));
+    token.push(bin.dissolved_share(surroundings));
+    token.signed_log(bin.full_saturation * 0.25, 0.005);
+    token.signed_log(bin.phase.saturation * 0.25, 0.005);
     token.flag(bin.solid);
-    let per_solute = bin.end.solutes().recip();
+    let per_solute = bin.end.total.recip();
     let salts = &bin.end.crystals;
     let groups = [
         salts[salt::NH4NO3],
@@ -153,16 +156,16 @@ fn describe_phase<R: Real>(token: &mut Token<R>, bin: &BinGuess<R>) {
         token.log(amount * per_solute, 1e-4, 1.0);
     }
     token.push((salts[salt::H2SO4] * per_solute).within(0.0, 1.0));
-    token.log(calcite(&bin.ions) * per_solute, 1e-3, 10.0);
-    token.push(bin.insoluble_water / (bin.insoluble_water + bin.end.salt_water + TRACE));
+    token.log(calcite(&bin.end.ions) * per_solute, 1e-3, 10.0);
+    token.push((bin.insoluble_water / bin.phase.liquid.water).at_most(1.0));
     // Joining the wet branch is decided before the volatile gases move.
-    let per_start = bin.start.solutes().recip();
+    let per_start = bin.start.total.recip();
     for ion in [NO3, CL, NH4] {
         token.log(bin.start.soluble[ion] * per_start, 1e-3, 1.0);
     }
     token.push((bin.start.soluble[NA] * per_start).within(0.0, 1.0));
     token.signed_log(free_acid(&bin.start.soluble) * per_start, 1e-3);
-    token.signed_log(free_acid(&bin.ions) * per_solute, 1e-3);
+    token.signed_log(free_acid(&bin.end.ions) * per_solute, 1e-3);
     token.log(bin.condensed * per_start, 1e-4, 2.0);
 }
 
@@ -176,14 +179,14 @@ fn describe_exchange<R: Real>(
     mobility: &[R; 3],
 ) {
     let bin = &guess.bins[index];
-    let solutes = bin.end.solutes();
+    let solutes = bin.end.total;
     token.log(bin.uptake[gas::HNO3], 1e-3, 1e3);
     token.log_ratio(bin.uptake[gas::HNO3], totals.uptake, 1e2);
     token.log_ratio(solutes, totals.solutes, 1e3);
     token.log_ratio(mobility[NITRIC], solutes, 1e3);
     token.log_ratio(mobility[HYDROCHLORIC], solutes, 1e3);
     token.log_ratio(mobility[AMMONIA], solutes, 1e3);
-    token.log_ratio(bin.start.solutes(), solutes, 10.0);
+    token.log_ratio(bin.start.total, solutes, 10.0);
     for kind in 0..3 {
         for (gases, surface) in guess.gas.iter().zip(&bin.surface) {
             token.signed_log(
@@ -197,11 +200,11 @@ fn describe_exchange<R: Real>(
         token.push((guess.taken[index][kind] * per_mobility).within(-1.0, 1.0));
         token.push(
             (guess.taken[index][kind]
-                / (bin.ions[CONDENSED[VOLATILE[kind]]]
+                / (bin.end.ions[CONDENSED[VOLATILE[kind]]]
                     + bin.start.soluble[CONDENSED[VOLATILE[kind]]]
                     + TRACE))
                 .within(-1.0, 1.0),
         );
     }
-    token.push((bin.ions[SO4] / solutes).within(0.0, 1.0));
+    token.push((bin.end.ions[SO4] / solutes).within(0.0, 1.0));
 }

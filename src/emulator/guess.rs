@@ -1,59 +1,56 @@
 //! A first guess at the partitioning, from simplified physics, for the network to correct.
 //!
-//! It knows only two phases, takes a few long sub-steps, and does not iterate to convergence.
-//! Amounts are in µmol/kg.
+//! It takes a few long sub-steps and iterates nothing to convergence. Amounts are in µmol/kg.
 
-use super::exchange::{AMMONIA, Absorber, HYDROCHLORIC, NITRIC, exchange, limit};
-use super::solution::Solution;
+use super::absorber::{Linearised, absorb};
+use super::phase::Phase;
+use super::solution::{Liquid, Salts};
+use super::surroundings::Surroundings;
 use crate::cell::{Meteorology, State};
-use crate::physics::air::Air;
 use crate::physics::balance::{balance, release};
-use crate::physics::electrolytes::{Ions, TRACE, calcite, free_acid, ions, is_sulfate_rich, salt};
-use crate::physics::equilibria::{Constants, Solutions};
-use crate::physics::particles::{GAS_MOLAR_VOLUME, Kelvin, Particles};
+use crate::physics::electrolytes::{TRACE, calcite, ions, is_sulfate_rich};
+use crate::physics::particles::{GAS_MOLAR_VOLUME, Kelvin, Particles, dry_mass};
+use crate::physics::solubility::MOST_MINERAL;
 use crate::physics::uptake::Uptake;
-use crate::physics::water::{
-    Hydration, hygroscopic_volume, hysteresis_water, must_crystallise, was_wet,
-};
+use crate::physics::water::{hygroscopic_volume, hysteresis_water, must_crystallise, was_wet};
 use crate::real::Real;
-use crate::species::aerosol::{CA, CL, HYSW, MSA, NA, NH4, NO3, SO4};
-use crate::species::{Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, N_GASES, N_IONS, gas};
+use crate::species::aerosol::{CA, CO3, HYSW, MSA, NA, OIN, SO4};
+use crate::species::{Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, gas};
 
 /// The gases that never evaporate.
 pub const INVOLATILE: [usize; 2] = [gas::H2SO4, gas::MSA];
-/// The gases that [`exchange`] moves, in its order.
+/// The gases that [`absorb`] moves, in its order.
 pub const VOLATILE: [usize; 3] = [gas::HNO3, gas::HCL, gas::NH3];
-pub fn tune(i: usize) -> f64 {
-    static T: std::sync::LazyLock<Vec<f64>> = std::sync::LazyLock::new(|| {
-        std::env::var("TUNE")
-            .unwrap_or("4,2,2,0.3,0.01,0.7,0.45,1,1,0.5,1,1".into())
-            .split(',')
-            .map(|x| x.parse().unwrap())
-            .collect()
-    });
-    T[i]
-}
+/// The sub-steps, as shares of the step. The first are short because the start is furthest from equilibrium.
+const SUB_STEPS: [f64; 4] = [1.0 / 15.0, 2.0 / 15.0, 4.0 / 15.0, 8.0 / 15.0];
+/// Iterations of the phase equilibrium before the uptake rates are fixed.
+const FIRST_SETTLINGS: usize = 2;
 
 /// What the guess has found out about one bin.
 #[derive(Clone, Copy)]
 pub struct BinGuess<R: Real> {
     /// The uptake rate of each gas times the step.
     pub uptake: [R; N_GASES],
+    /// How much curvature raises each volatile gas at the surface.
+    pub kelvin: [R; 3],
     /// The water on insoluble matter if there is any liquid, µg/kg.
     pub insoluble_water: R,
-    /// On the wet branch, and so fully dissolved.
+    /// The share of dust, gypsum and calcite in the dry mass.
+    pub mineral: R,
+    /// Known to stay on the wet branch.
+    pub stays_wet: R::Mask,
+    /// That, or thought to join it.
     pub wet: R::Mask,
-    /// Solid whatever its history.
-    pub crystallised: R::Mask,
-    /// Exchanges gases as a solid does.
+    /// Thought to hold no liquid.
     pub solid: R::Mask,
+    /// [`Phase::saturation`] if everything were dissolved at the start.
+    pub full_saturation: R,
     /// The bin after the involatile gases have condensed.
-    pub start: Solution<R>,
+    pub start: Salts<R>,
     /// The bin at the end of the step.
-    pub end: Solution<R>,
-    /// All ions at the end of the step.
-    pub ions: Ions<R>,
-    /// The H2SO4 and MSA that condense.
+    pub end: Salts<R>,
+    pub phase: Phase<R>,
+    /// The charge of the H2SO4 and MSA that condense.
     pub condensed: R,
     /// The volatile gases at the surface, in the first and in the last sub-step.
     pub surface: [[R; 3]; 2],
@@ -62,9 +59,7 @@ pub struct BinGuess<R: Real> {
 }
 
 pub struct Guess<R: Real> {
-    pub air: Air<R>,
-    pub hydration: Hydration<R>,
-    pub constants: Constants<R>,
+    pub surroundings: Surroundings<R>,
     /// Before partitioning.
     pub particles: [Particles<R>; MAX_BINS],
     pub bins: [BinGuess<R>; MAX_BINS],
@@ -79,247 +74,169 @@ impl<R: Real> Guess<R> {
     #[inline(always)]
     pub fn new(met: &Meteorology<R>, state: &mut State<R>, dt: R) -> Self {
         balance(state);
-        let air = Air::new(met);
-        let humidity = air.relative_humidity;
-        let hydration = Hydration::at(humidity);
-        let constants = Constants::at(air.temperature, air.density);
-        let uptake = Uptake::new(&air);
-        let particles = Particles::of(state);
-        let n_bins = state.bins.count();
+        let surroundings = Surroundings::new(met);
+        let idle = [R::of(0.0); 3];
+        let mut guess = Guess {
+            bins: [BinGuess::empty(&surroundings); MAX_BINS],
+            surroundings,
+            particles: Particles::of(state),
+            taken: [idle; MAX_BINS],
+            gas: [idle; 3],
+        };
+        guess.find_rates(state, dt);
+        guess.condense_involatile(state);
+        guess.exchange_volatile(state.bins);
+        guess
+    }
 
-        let zero = R::of(0.0);
-        let (nothing, never) = (Solution::new(&[zero; N_IONS], &hydration), zero.below(zero));
-        let mut bins = [BinGuess {
-            uptake: [zero; N_GASES],
-            insoluble_water: zero,
-            wet: never,
-            crystallised: never,
-            solid: never,
-            start: nothing,
-            end: nothing,
-            ions: [zero; N_IONS],
-            condensed: zero,
-            surface: [[zero; 3]; 2],
-            last_taken: [zero; 3],
-        }; MAX_BINS];
-        let mut kelvin = [[zero; 3]; MAX_BINS];
-        for index in 0..n_bins {
-            let (bin, species) = (&mut bins[index], &state.aerosol[index]);
-            bin.insoluble_water = hygroscopic_volume(species) * hydration.per_volume;
-            bin.classify(&ions(species), species[HYSW], &hydration, humidity);
-            let water = R::select(bin.solid, zero, bin.start.salt_water + bin.insoluble_water);
-            let diameter = particles[index].wet_diameter(water);
-            for gas in 0..N_GASES {
-                bin.uptake[gas] = uptake.rate(gas, particles[index].number, diameter) * dt;
-            }
-            let curvature = Kelvin::new(&air, humidity, diameter);
-            for kind in 0..3 {
-                kelvin[index][kind] = curvature.factor(GAS_MOLAR_VOLUME[VOLATILE[kind]]);
+    /// Finds each bin's phase and wet size, which fix its uptake rates for the whole step.
+    #[inline(always)]
+    fn find_rates(&mut self, state: &State<R>, dt: R) {
+        let (surroundings, n_bins) = (&self.surroundings, state.bins.count());
+        for (bin, species) in self.bins[..n_bins].iter_mut().zip(&state.aerosol) {
+            bin.insoluble_water = hygroscopic_volume(species) * surroundings.hydration.per_volume;
+            bin.begin(surroundings, Salts::new(ions(species)), species[HYSW]);
+        }
+        for iteration in 0..FIRST_SETTLINGS {
+            for bin in &mut self.bins[..n_bins] {
+                bin.phase.settle(surroundings, &bin.end, bin.insoluble_water, bin.wet);
+                if iteration == 0 {
+                    bin.full_saturation = bin.phase.saturation;
+                }
             }
         }
+        let uptake = Uptake::new(&surroundings.air);
+        for (bin, particles) in self.bins[..n_bins].iter_mut().zip(&self.particles) {
+            bin.solid = !bin.wet & bin.phase.is_solid(surroundings, &bin.end);
+            let diameter = particles.wet_diameter(R::select(bin.solid, R::of(0.0), bin.phase.liquid.water));
+            for gas in 0..N_GASES {
+                bin.uptake[gas] = uptake.rate(gas, particles.number, diameter) * dt;
+            }
+            let curvature = Kelvin::new(&surroundings.air, surroundings.air.relative_humidity, diameter);
+            for kind in 0..3 {
+                bin.kelvin[kind] = curvature.factor(GAS_MOLAR_VOLUME[VOLATILE[kind]]);
+            }
+        }
+    }
 
+    /// Condenses H2SO4 and MSA for the whole step, after which each bin chooses its branch.
+    #[inline(always)]
+    fn condense_involatile(&mut self, state: &State<R>) {
+        let n_bins = state.bins.count();
         let mut condensed = *state;
-        let mut acid_gained = [zero; MAX_BINS];
-        for gas in INVOLATILE {
-            let mut uptakes = [zero; MAX_BINS];
+        let mut acid = [R::of(0.0); MAX_BINS];
+        for (gas, charge) in [(gas::H2SO4, 2.0), (gas::MSA, 1.0)] {
+            let mut uptakes = acid;
             for index in 0..n_bins {
-                uptakes[index] = bins[index].uptake[gas];
+                uptakes[index] = self.bins[index].uptake[gas];
             }
             let amounts = condense(&mut condensed, gas, &uptakes);
             for index in 0..n_bins {
-                acid_gained[index] =
-                    acid_gained[index] + amounts[index] * if gas == gas::H2SO4 { 2.0 } else { 1.0 };
+                acid[index] = acid[index] + amounts[index] * charge;
             }
         }
-        neutralise(&mut condensed, &bins, &acid_gained);
+        neutralise(&mut condensed, &self.bins, &acid);
         balance(&mut condensed);
 
-        let mut guess = Guess {
-            air,
-            hydration,
-            constants,
-            particles,
-            bins,
-            taken: [[zero; 3]; MAX_BINS],
-            gas: [[zero; 3]; 3],
-        };
         for index in 0..n_bins {
-            let (bin, species) = (&mut guess.bins[index], &condensed.aerosol[index]);
-            bin.classify(&ions(species), species[HYSW], &hydration, humidity);
-            bin.condensed = acid_gained[index];
-            bin.end = bin.start;
-            let before = ions(&state.aerosol[index]);
+            let (bin, species) = (&mut self.bins[index], &condensed.aerosol[index]);
+            let (before, after) = (bin.start.ions, ions(species));
             for kind in 0..3 {
                 let ion = CONDENSED[VOLATILE[kind]];
-                guess.taken[index][kind] = bin.ions[ion] - before[ion];
+                self.taken[index][kind] = after[ion] - before[ion];
             }
+            bin.begin(&self.surroundings, Salts::new(after), species[HYSW]);
+            bin.condensed = acid[index];
+            let gypsum = after[CA].min(after[SO4]) * (MOLAR_MASS[CA] + MOLAR_MASS[SO4]);
+            let calcite = calcite(&after) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3]);
+            bin.mineral = (species[OIN] + gypsum + calcite) / (dry_mass(species) + TRACE);
+            let dissolves = !bin.solid & bin.full_saturation.below(R::of(0.0)) & !is_sulfate_rich(&bin.start.soluble);
+            bin.wet = bin.wet | (dissolves & bin.mineral.below(R::of(MOST_MINERAL)));
         }
         for kind in 0..3 {
-            guess.gas[0][kind] = condensed.gas[VOLATILE[kind]] * MICROMOLES_PER_PPMV;
+            self.gas[0][kind] = condensed.gas[VOLATILE[kind]] * MICROMOLES_PER_PPMV;
         }
-        guess.integrate(state.bins, &kelvin);
-        guess
     }
 
     /// Moves the volatile gases in sub-steps that grow longer.
     #[inline(always)]
-    fn integrate(&mut self, bins: Bins, kelvin: &[[R; 3]; MAX_BINS]) {
-        let zero = R::of(0.0);
-        let solutions = Solutions::at(self.constants, self.air.relative_humidity);
-        let solids = Solids::at(&solutions, &self.hydration, self.air.relative_humidity);
+    fn exchange_volatile(&mut self, bins: Bins) {
         let mut gas = self.gas[0];
-        let n = tune(0) as usize;
-        let total: f64 = (0..n).map(|i| tune(2).powi(i as i32)).sum();
-        for sub_step in 0..n {
-            let share = tune(2).powi(sub_step as i32) / total;
-            let idle = [zero; 3];
-            let mut absorbers = [Absorber {
-                uptake: idle,
-                surface: idle,
-                stiffness: idle,
-                stock: idle,
-                acid: zero,
-                capacity: zero,
-            }; MAX_BINS];
-            let (mut acidity, mut stocks) = ([zero; MAX_BINS], [idle; MAX_BINS]);
-            for index in 0..bins.count() {
-                let bin = &mut self.bins[index];
-                let mut absorber =
-                    bin.absorber(&solutions, &solids, &self.hydration, &kelvin[index], share);
-                acidity[index] = absorber.acidity(&gas);
-                let surface = absorber.surface_at(acidity[index]);
-                bin.surface[usize::from(sub_step > 0)] = surface;
-                // MOSAIC leaves a solution alone unless some gas is condensing on it by over 1 %.
-                let mut active = bin.solid;
-                for kind in 0..3 {
-                    active = active | surface[kind].below(gas[kind] * (1.0 - tune(4)));
-                }
-                for kind in 0..3 {
-                    absorber.uptake[kind] = R::select(active, absorber.uptake[kind], zero);
-                }
-                stocks[index] = absorber.stock;
-                absorbers[index] = absorber;
+        for sub_step in 0..=SUB_STEPS.len() {
+            for bin in &mut self.bins[..bins.count()] {
+                bin.phase.settle(&self.surroundings, &bin.end, bin.insoluble_water, bin.wet);
+                bin.solid = !bin.wet & bin.phase.is_solid(&self.surroundings, &bin.end);
             }
-            let mut taken = exchange(bins, &absorbers, &mut acidity, &gas, tune(1) as usize);
-            self.gas[1] = gas;
-            for kind in 0..3 {
-                limit(bins, &mut taken, kind, &stocks, gas[kind]);
-            }
-            for index in 0..bins.count() {
-                let bin = &mut self.bins[index];
-                for kind in 0..3 {
-                    let ion = CONDENSED[VOLATILE[kind]];
-                    bin.ions[ion] = (bin.ions[ion] + taken[index][kind]).at_least(0.0);
-                    gas[kind] = (gas[kind] - taken[index][kind]).at_least(0.0);
-                    self.taken[index][kind] = self.taken[index][kind] + taken[index][kind];
-                }
-                bin.last_taken = taken[index];
-                bin.end = Solution::new(&bin.ions, &self.hydration);
+            if let Some(&share) = SUB_STEPS.get(sub_step) {
+                self.gas[1] = gas;
+                self.sub_step(bins, &mut gas, share, sub_step == 0);
             }
         }
         self.gas[2] = gas;
     }
-}
 
-/// The gases over dry-branch ammonium salts when the molality of H+ is one.
-struct Solids<R>([R; 3]);
-
-impl<R: Real> Solids<R> {
     #[inline(always)]
-    fn at(solutions: &Solutions<R>, hydration: &Hydration<R>, humidity: R) -> Self {
-        let mut pure = [R::of(0.0); N_IONS];
-        (pure[NH4], pure[NO3]) = (R::of(1.0), R::of(1.0));
-        let pure = Solution::new(&pure, hydration);
-        let molality = R::of(1000.0) / pure.salt_water;
-        let [nitric, _, ammonia] = pure.volatilities(solutions);
-        // Above its deliquescence point, ammonium nitrate is a solution beside the other solids.
-        let dissolved = nitric * ammonia * molality * molality * tune(7);
-        let dry = solutions.constants.solid_nitrate.exp();
-        let nitrate = R::select(humidity.above(R::of(tune(9))), dry.min(dissolved), dry);
-        let ammonia = ammonia * 1e1;
-        Solids([nitrate / ammonia, solutions.constants.solid_chloride.exp() / ammonia, ammonia])
+    fn sub_step(&mut self, bins: Bins, gas: &mut [R; 3], share: f64, first: bool) {
+        let n_bins = bins.count();
+        let mut linearised = [Linearised::idle(); MAX_BINS];
+        for index in 0..n_bins {
+            linearised[index] = Linearised::new(&self.bins[index], &self.surroundings, gas, share);
+            self.bins[index].surface[usize::from(!first)] = linearised[index].surface;
+        }
+        let taken = absorb(bins, &linearised, gas);
+        for index in 0..n_bins {
+            let bin = &mut self.bins[index];
+            let mut ions = bin.end.ions;
+            for kind in 0..3 {
+                let ion = CONDENSED[VOLATILE[kind]];
+                ions[ion] = (ions[ion] + taken[index][kind]).at_least(0.0);
+                gas[kind] = gas[kind] - taken[index][kind];
+                self.taken[index][kind] = self.taken[index][kind] + taken[index][kind];
+            }
+            (bin.end, bin.last_taken) = (Salts::new(ions), taken[index]);
+        }
+        for amount in gas {
+            *amount = amount.at_least(0.0);
+        }
     }
 }
 
 impl<R: Real> BinGuess<R> {
-    /// Whether calcite is left to neutralise acids.
     #[inline(always)]
-    pub fn has_calcite(&self) -> R::Mask {
-        calcite(&self.ions).above(R::of(0.0))
-    }
-
-    /// Sets the ions and the phase.
-    #[inline(always)]
-    fn classify(&mut self, ions: &Ions<R>, hysw: R, hydration: &Hydration<R>, humidity: R) {
-        let solution = Solution::new(ions, hydration);
-        self.crystallised = must_crystallise(humidity, ions, &solution.crystals);
-        self.wet = !self.crystallised & was_wet(hysw, hysteresis_water(&solution.crystals));
-        let mostly_liquid = solution.deliquescent().above(solution.solutes() * tune(6) * 0.1);
-        self.solid =
-            self.crystallised | (!self.wet & !mostly_liquid & humidity.below(R::of(tune(5))));
-        (self.ions, self.start) = (*ions, solution);
-    }
-
-    /// The bin as it is now, linearised for this share of the step.
-    #[inline(always)]
-    fn absorber(
-        &self,
-        solutions: &Solutions<R>,
-        solids: &Solids<R>,
-        hydration: &Hydration<R>,
-        kelvin: &[R; 3],
-        share: f64,
-    ) -> Absorber<R> {
+    fn empty(surroundings: &Surroundings<R>) -> Self {
         let zero = R::of(0.0);
-        let Solution { soluble, dissolved, crystals, salt_water } = &self.end;
-        let water = *salt_water + self.insoluble_water + TRACE;
-        let per_water = water.recip();
-        let volatilities = self.end.volatilities(solutions);
-
-        // A salt that brings its own water raises its molality less as it condenses.
-        let nitrate_share =
-            dissolved[salt::NH4NO3] * hydration.per_electrolyte[salt::NH4NO3] * per_water;
-        let chloride_share =
-            dissolved[salt::NH4CL] * hydration.per_electrolyte[salt::NH4CL] * per_water;
-        let dilution = [nitrate_share, chloride_share, nitrate_share + chloride_share];
-
-        // A solid gives off only its ammonium salts, but trades any chloride for nitrate.
-        let fixed_chloride = crystals[salt::NACL] + crystals[salt::CA_CHLORIDE];
-        let salty = fixed_chloride.above(self.end.solutes() * 1e-4);
-        let solid_stock =
-            [crystals[salt::NH4NO3], self.ions[CL], crystals[salt::NH4NO3] + crystals[salt::NH4CL]];
-        let solid_surface = [
-            R::select(salty, solids.0[NITRIC] * tune(8) * 0.01, solids.0[NITRIC]),
-            solids.0[HYDROCHLORIC],
-            solids.0[AMMONIA],
-        ];
-
-        let mut absorber = Absorber {
-            uptake: [zero; 3],
-            surface: [zero; 3],
-            stiffness: [zero; 3],
-            stock: [zero; 3],
-            acid: free_acid(&self.ions),
-            capacity: zero,
-        };
-        for kind in 0..3 {
-            let ion = CONDENSED[VOLATILE[kind]];
-            let per_amount = volatilities[kind] * kelvin[kind] * per_water * 1000.0;
-            let stiffness =
-                per_amount.at_most(1e22) * (dilution[kind] * (1.0 - tune(3))).complement();
-            absorber.uptake[kind] = self.uptake[VOLATILE[kind]] * share;
-            absorber.surface[kind] =
-                R::select(self.solid, solid_surface[kind], per_amount * self.ions[ion]);
-            absorber.stiffness[kind] = R::select(self.solid, zero, stiffness);
-            absorber.stock[kind] = R::select(self.solid, solid_stock[kind], self.ions[ion]);
+        let (nothing, never) = (Salts::new([zero; N_IONS]), zero.below(zero));
+        BinGuess {
+            uptake: [zero; N_GASES],
+            kelvin: [zero; 3],
+            insoluble_water: zero,
+            mineral: zero,
+            stays_wet: never,
+            wet: never,
+            solid: never,
+            full_saturation: zero,
+            start: nothing,
+            end: nothing,
+            phase: Phase::dissolved(Liquid::new(nothing.ions, &surroundings.hydration, zero)),
+            condensed: zero,
+            surface: [[zero; 3]; 2],
+            last_taken: [zero; 3],
         }
-        let no_ammonium =
-            self.solid & (salty | self.has_calcite()) & !solid_stock[AMMONIA].above(zero);
-        absorber.uptake[AMMONIA] = R::select(no_ammonium, zero, absorber.uptake[AMMONIA]);
-        // Sulfate holds acid as bisulfate.
-        let bisulfate = R::select(is_sulfate_rich(soluble), soluble[SO4] * tune(10), zero);
-        absorber.capacity = R::select(self.solid, zero, water * 1e-3 * tune(11) + bisulfate);
-        absorber
+    }
+
+    /// Starts from these salts, on the branch that `hysw` tells.
+    #[inline(always)]
+    fn begin(&mut self, surroundings: &Surroundings<R>, salts: Salts<R>, hysw: R) {
+        let crystallises = must_crystallise(surroundings.air.relative_humidity, &salts.ions, &salts.crystals);
+        self.stays_wet = !crystallises & was_wet(hysw, hysteresis_water(&salts.crystals));
+        (self.wet, self.start, self.end) = (self.stays_wet, salts, salts);
+    }
+
+    /// The share of its salts' water that the bin holds at the end.
+    #[inline(always)]
+    pub fn dissolved_share(&self, surroundings: &Surroundings<R>) -> R {
+        let water = (self.phase.liquid.water - self.insoluble_water) / (self.end.full_water(&surroundings.hydration) + TRACE);
+        R::select(self.solid, R::of(0.0), water.within(0.0, 1.0))
     }
 }
 
@@ -355,7 +272,7 @@ fn neutralise<R: Real>(state: &mut State<R>, bins: &[BinGuess<R>; MAX_BINS], aci
     }
     let per_uptake = state.gas[gas::NH3] * MICROMOLES_PER_PPMV * (total.decayed_share() / total);
     for index in 0..state.bins.count() {
-        let ions = &bins[index].ions;
+        let ions = &bins[index].start.ions;
         let spare_base = (ions[NA] + (ions[CA] - ions[SO4]) * 2.0 - ions[MSA]).at_least(0.0);
         let amount =
             (acid[index] - spare_base).at_least(0.0).min(bins[index].uptake[gas::NH3] * per_uptake);

@@ -3,10 +3,10 @@
 
 use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, limit};
 use super::guess::{Guess, INVOLATILE, VOLATILE, condense};
-use super::solution::Solution;
+use super::solution::Salts;
 use crate::cell::State;
 use crate::physics::balance::{release, reset_carbonate};
-use crate::physics::electrolytes::{TRACE, ions};
+use crate::physics::electrolytes::{TRACE, calcite, ions};
 use crate::physics::water::hysteresis_water;
 use crate::real::Real;
 use crate::species::aerosol::{HYSW, WATER};
@@ -51,6 +51,8 @@ const OUTPUT_LIMIT: f64 = 20.0;
 /// The natural logarithms of an extent and of a bin's error when their outputs are zero.
 const TYPICAL_MAGNITUDE: f64 = -3.0;
 const TYPICAL_ERROR: f64 = -5.0;
+/// How close the guess's shares come to 0 and 1, so that the network can still overturn them.
+const LEAST_SHARE: f64 = 0.003;
 
 #[inline(always)]
 fn sigmoid<R: Real>(logit: R) -> R {
@@ -83,8 +85,8 @@ pub fn partition<R: Real>(guess: &Guess<R>, outputs: &mut Outputs<R>, state: &mu
 fn condense_involatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
     let mut factors = [R::of(1.0); MAX_BINS];
     for index in 0..state.bins.count() {
-        let known = guess.bins[index].wet | guess.bins[index].crystallised;
-        factors[index] = (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.2))).exp();
+        let known = guess.bins[index].stays_wet;
+        factors[index] = (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.05))).exp();
     }
     for gas in INVOLATILE {
         let mut uptakes = factors;
@@ -108,7 +110,7 @@ pub fn mobility<R: Real>(guess: &Guess<R>, n_bins: usize) -> [[R; 3]; MAX_BINS] 
         for index in 0..n_bins {
             let (bin, ion) = (&guess.bins[index], CONDENSED[VOLATILE[kind]]);
             let (uptake, held) =
-                (bin.uptake[VOLATILE[kind]], bin.start.soluble[ion].max(bin.ions[ion]));
+                (bin.uptake[VOLATILE[kind]], bin.start.soluble[ion].max(bin.end.ions[ion]));
             let taken = guess.taken[index][kind];
             mobility[index][kind] =
                 uptake * (arriving + held / (uptake + 1.0)) + taken.max(-taken) + TRACE;
@@ -124,13 +126,13 @@ fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mu
     for index in 0..state.bins.count() {
         let (outputs, taken) = (&outputs[index], &mut taken[index]);
         for acid in [NITRIC, HYDROCHLORIC] {
-            let change = guess.taken[index][acid] * outputs[STRETCH + acid] * 0.5;
+            let change = guess.taken[index][acid] * (sigmoid(outputs[STRETCH + acid] * 2.0) * 2.0 - 1.0);
             taken[acid] = taken[acid] + change;
-            let neutralised = R::select(guess.bins[index].has_calcite(), R::of(0.0), change);
+            let neutralised = R::select(calcite(&guess.bins[index].start.ions).above(R::of(0.0)), R::of(0.0), change);
             taken[AMMONIA] = taken[AMMONIA] + neutralised;
         }
         for (reaction, moles) in REACTIONS.iter().enumerate() {
-            let mut reach = guess.bins[index].end.solutes() + guess.bins[index].insoluble_water;
+            let mut reach = guess.bins[index].end.total + guess.bins[index].insoluble_water;
             for kind in 0..3 {
                 if moles[kind] != 0.0 {
                     reach = reach.min(mobility[index][kind]);
@@ -171,14 +173,17 @@ fn hydrate<R: Real>(
     index: usize,
 ) {
     let (bin, species) = (&guess.bins[index], &mut state.aerosol[index]);
-    let solution = Solution::new(&ions(species), &guess.hydration);
-    let mut shares = [R::of(0.0); 3];
-    for (share, output) in shares.iter_mut().zip([DISSOLVED, MOIST, DELIQUESCED]) {
-        let learned = R::select(bin.crystallised, R::of(0.0), sigmoid(outputs[output] * 3.0));
-        *share = R::select(bin.wet, R::of(1.0), learned);
+    let (zero, one) = (R::of(0.0), R::of(1.0));
+    let salts = Salts::new(ions(species));
+    let guessed = [bin.dissolved_share(&guess.surroundings), R::select(bin.solid, zero, one), R::select(bin.wet, one, zero)];
+    let mut shares = guessed;
+    for (index, output) in [DISSOLVED, MOIST, DELIQUESCED].into_iter().enumerate() {
+        let guessed = guessed[index].within(LEAST_SHARE, 1.0 - LEAST_SHARE);
+        let corrected = guessed / guessed.complement().fma((outputs[output] * -4.0).exp(), guessed);
+        shares[index] = R::select(bin.stays_wet, one, corrected);
     }
     let [dissolved, moist, deliquesced] = shares;
-    let water = solution.salt_water.fma(dissolved, bin.insoluble_water * moist);
+    let water = salts.full_water(&guess.surroundings.hydration).fma(dissolved, bin.insoluble_water * moist);
     species[WATER] = water * (outputs[CURVATURE] * 0.01 + 1.0);
-    species[HYSW] = hysteresis_water(&solution.crystals) * deliquesced;
+    species[HYSW] = hysteresis_water(&salts.crystals) * deliquesced;
 }

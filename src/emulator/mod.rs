@@ -2,12 +2,15 @@
 //!
 //! The network's task is gas-particle partitioning. Physics that is cheap and exact surrounds it.
 
+mod absorber;
 mod exchange;
 mod features;
 mod guess;
 mod head;
+mod phase;
 mod scaling;
 mod solution;
+mod surroundings;
 
 pub use features::{Features, N_AIR_FEATURES, N_BIN_FEATURES};
 pub use head::{N_OUTPUTS, Outputs};
@@ -60,6 +63,6 @@ pub fn advance<R: Real>(
     let mut outputs = [[R::of(0.0); N_OUTPUTS]; crate::species::MAX_BINS];
     let novelty = network.predict(&mut Features::of(&guess, state, dt), &mut outputs);
     let ln_error = head::partition(&guess, &mut outputs, state);
-    let transfer = evolve(&guess.air, &guess.particles, state, dt);
+    let transfer = evolve(&guess.surroundings.air, &guess.particles, state, dt);
     Advance { transfer, ln_error, novelty }
 }

@@ -1,52 +1,82 @@
-//! A bin's salts and water, and the gases at its surface. Amounts are in µmol/kg.
+//! A bin's salts, and the liquid that some or all of them form. Amounts are in µmol/kg.
 
+use super::surroundings::Surroundings;
 use crate::physics::activity::Mixture;
-use crate::physics::electrolytes::{
-    Electrolytes, Ions, TRACE, as_crystals, in_solution, salt, soluble,
-};
-use crate::physics::equilibria::Solutions;
+use crate::physics::electrolytes::{Electrolytes, Ions, TRACE, as_crystals, in_solution, soluble};
+use crate::physics::equilibria::{Solutions, molalities};
 use crate::physics::water::Hydration;
 use crate::real::Real;
 use crate::species::aerosol::{CA, CL, MSA, NA, NH4, NO3, SO4};
 
-/// A bin as if all its salts were dissolved, and as if all were dry.
-#[derive(Clone, Copy)]
-pub struct Solution<R> {
-    pub soluble: Ions<R>,
-    pub dissolved: Electrolytes<R>,
-    pub crystals: Electrolytes<R>,
-    /// The water on the salts, µg/kg.
-    pub salt_water: R,
+/// The sum of soluble ions, never zero.
+#[inline(always)]
+pub fn solutes<R: Real>(ions: &Ions<R>) -> R {
+    ions[SO4] + ions[NO3] + ions[CL] + ions[MSA] + ions[NH4] + ions[NA] + ions[CA] + TRACE
 }
 
-impl<R: Real> Solution<R> {
+/// What a bin holds, whatever its phase.
+#[derive(Clone, Copy)]
+pub struct Salts<R> {
+    pub ions: Ions<R>,
+    pub soluble: Ions<R>,
+    pub crystals: Electrolytes<R>,
+    /// See [`solutes`].
+    pub total: R,
+}
+
+impl<R: Real> Salts<R> {
     #[inline(always)]
-    pub fn new(ions: &Ions<R>, hydration: &Hydration<R>) -> Self {
-        let soluble = soluble(ions);
-        let dissolved = in_solution(&soluble);
-        let salt_water = hydration.water(&dissolved, R::of(0.0));
-        Solution { soluble, dissolved, crystals: as_crystals(&soluble), salt_water }
+    pub fn new(ions: Ions<R>) -> Self {
+        let soluble = soluble(&ions);
+        Salts { ions, soluble, crystals: as_crystals(&soluble), total: solutes(&soluble) }
     }
 
-    /// The soluble ions, never zero.
+    /// The water on the salts when all are dissolved, µg/kg.
     #[inline(always)]
-    pub fn solutes(&self) -> R {
-        let ions = &self.soluble;
-        ions[SO4] + ions[NO3] + ions[CL] + ions[MSA] + ions[NH4] + ions[NA] + ions[CA] + TRACE
+    pub fn full_water(&self, hydration: &Hydration<R>) -> R {
+        hydration.water(&in_solution(&self.soluble), R::of(0.0))
+    }
+}
+
+/// A solution.
+#[derive(Clone, Copy)]
+pub struct Liquid<R> {
+    pub ions: Ions<R>,
+    pub electrolytes: Electrolytes<R>,
+    /// µg/kg, with that on insoluble matter, and never zero.
+    pub water: R,
+    pub molalities: Ions<R>,
+    pub mixture: Mixture<R>,
+}
+
+impl<R: Real> Liquid<R> {
+    #[inline(always)]
+    pub fn new(ions: Ions<R>, hydration: &Hydration<R>, insoluble_water: R) -> Self {
+        let electrolytes = in_solution(&ions);
+        let water = hydration.water(&electrolytes, R::of(0.0)) + insoluble_water + TRACE;
+        Liquid { ions, electrolytes, water, molalities: molalities(&ions, water), mixture: Mixture::of(&electrolytes) }
     }
 
-    /// The salts that stay liquid in dry air.
+    /// The HNO3, HCl and NH3 over the solution per unit molality when its acidity is one. Acidity is
+    /// the molality of H+ times its activity coefficient relative to that of NH4+.
     #[inline(always)]
-    pub fn deliquescent(&self) -> R {
-        let salts = &self.crystals;
-        salts[salt::CA_NITRATE] + salts[salt::CA_CHLORIDE] + salts[salt::H2SO4] + self.soluble[MSA]
-    }
-
-    /// The HNO3, HCl and NH3 over the solution per unit molality, when that of H+ is one.
-    #[inline(always)]
-    pub fn volatilities(&self, solutions: &Solutions<R>) -> [R; 3] {
-        let surface = solutions.surface(&self.soluble, &Mixture::of(&self.dissolved));
-        let nitric = surface.nitrate_volatility - solutions.constants.ammonia;
+    pub fn volatilities(&self, surroundings: &Surroundings<R>, sulfate_rich: R::Mask) -> [R; 3] {
+        let solutions = &surroundings.solutions;
+        let surface = solutions.surface(&self.molalities, &self.mixture);
+        let nitric = R::select(
+            sulfate_rich,
+            solutions.constants.nitric + surroundings.nitrate_in_acid.ln_in(&self.mixture),
+            surface.nitrate_volatility - solutions.constants.ammonia,
+        );
         [nitric.exp(), (nitric - surface.acid_volatility).exp(), solutions.constants.ammonia.exp()]
+    }
+
+    /// The acidity that the ions of a sulfate-rich solution fix.
+    #[inline(always)]
+    pub fn own_acidity(&self, solutions: &Solutions<R>) -> R {
+        let mut molalities = self.molalities;
+        molalities[NH4] = molalities[NH4].at_least(1e-6);
+        let ammonia = solutions.ln_ammonia_over_acid(&molalities, &self.mixture);
+        (solutions.constants.ammonia - ammonia).exp() * molalities[NH4]
     }
 }
