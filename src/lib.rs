@@ -11,11 +11,14 @@ pub mod model;
 pub mod native;
 mod options;
 pub mod physics;
+pub mod program;
 pub mod real;
 pub mod reference;
 mod scheme;
 pub mod species;
 pub mod step;
+#[cfg(feature = "torch")]
+pub mod torch;
 pub mod validity;
 
 pub use error::Error;

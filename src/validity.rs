@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::Error;
+use ndarray::ArrayView2;
+
 use crate::species::{Bins, MET_NAMES, MET_UNITS, N_MET, aerosol};
 use crate::step::{Column, Float, LONGEST_STEP};
 
@@ -40,6 +42,14 @@ pub fn limits(column: Column) -> RangeInclusive<f64> {
 #[inline]
 pub(crate) fn accepts(column: Column, value: f64) -> bool {
     limits(column).contains(&value) && !FILL_VALUES.contains(&value)
+}
+
+/// A test that vectorises and that nearly every run passes.
+pub(crate) fn plainly_valid<T: Float>(column: Column, values: &[T]) -> bool {
+    let limits = limits(column);
+    // Narrowing may round a limit outwards, so the comparison is strict; fill values are below -1.
+    let (low, high) = (T::narrow(limits.start().max(-1.0)), T::narrow(*limits.end()));
+    values.iter().fold(true, |valid, &value| valid & (value > low) & (value < high))
 }
 
 /// Whether the three could describe the same air.
@@ -83,6 +93,22 @@ pub fn check<T: Float>(met: &[T], state: &[T]) -> Result<(), Fault> {
         Ok(())
     } else {
         Err(Fault { column: Column::Met(DENSITY_COLUMN), value: air_density })
+    }
+}
+
+/// Clears `valid` for each cell that a step would reject. The arrays have a row for each column.
+pub fn strike_invalid(met: ArrayView2<f32>, state: ArrayView2<f32>, valid: &mut [bool]) {
+    let met_rows = (0..N_MET).map(Column::Met).zip(met.outer_iter());
+    for (column, row) in met_rows.chain((0..).map(Column::State).zip(state.outer_iter())) {
+        if !row.as_slice().is_some_and(|values| plainly_valid(column, values)) {
+            valid
+                .iter_mut()
+                .zip(row)
+                .for_each(|(valid, value)| *valid &= accepts(column, value.widen()));
+        }
+    }
+    for (valid, met) in valid.iter_mut().zip(met.columns()) {
+        *valid &= density_fits(met[0].widen(), met[1].widen(), met[DENSITY_COLUMN].widen());
     }
 }
 

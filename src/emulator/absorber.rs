@@ -38,12 +38,18 @@ impl<R: Real> Linearised<R> {
     #[inline(always)]
     pub fn idle() -> Self {
         let (zero, none) = (R::of(0.0), [R::of(0.0); 3]);
-        let absorber = Absorber { uptake: none, surface: none, stiffness: none, acid: zero, capacity: zero };
+        let absorber =
+            Absorber { uptake: none, surface: none, stiffness: none, acid: zero, capacity: zero };
         Linearised::reversible(absorber, &none, none, zero.below(zero))
     }
 
     #[inline(always)]
-    pub fn new(bin: &BinGuess<R>, surroundings: &Surroundings<R>, gas: &[R; 3], share: f64) -> Self {
+    pub fn new(
+        bin: &BinGuess<R>,
+        surroundings: &Surroundings<R>,
+        gas: &[R; 3],
+        share: f64,
+    ) -> Self {
         let zero = R::of(0.0);
         let mut uptake = [zero; 3];
         for kind in 0..3 {
@@ -60,7 +66,11 @@ impl<R: Real> Linearised<R> {
         let basic = base.above(spent);
         let acidic = bin.solid & !basic & is_sulfate_rich(&salts.soluble);
         let swaps = bin.solid & !basic & chloride.above(spent);
-        let appetite = R::select(basic, base, R::select(swaps, chloride, free_acid(&salts.ions).at_least(0.0)));
+        let appetite = R::select(
+            basic,
+            base,
+            R::select(swaps, chloride, free_acid(&salts.ions).at_least(0.0)),
+        );
         let mut rates = [
             R::select(acidic, zero, uptake[NITRIC]),
             R::select(basic, uptake[HYDROCHLORIC], zero),
@@ -72,8 +82,17 @@ impl<R: Real> Linearised<R> {
             *rate = *rate * throttle;
         }
         let reacts = basic | acidic | swaps;
-        let absorber = Absorber { uptake: rates, surface: [zero; 3], stiffness: [zero; 3], acid: zero, capacity: zero };
-        result.replace(reacts, &Linearised { absorber, surface: [zero; 3], stock: [zero, chloride, zero], ..result });
+        let absorber = Absorber {
+            uptake: rates,
+            surface: [zero; 3],
+            stiffness: [zero; 3],
+            acid: zero,
+            capacity: zero,
+        };
+        result.replace(
+            reacts,
+            &Linearised { absorber, surface: [zero; 3], stock: [zero, chloride, zero], ..result },
+        );
         Linearised { appetite, reacts, swaps, neutral: result.neutral & !reacts, ..result }
     }
 
@@ -98,11 +117,25 @@ impl<R: Real> Linearised<R> {
     fn reversible(absorber: Absorber<R>, gas: &[R; 3], stock: [R; 3], neutral: R::Mask) -> Self {
         let (acidity, never) = (absorber.acidity(gas), neutral & !neutral);
         let surface = absorber.surface_at(acidity);
-        Linearised { absorber, acidity, surface, stock, appetite: R::of(0.0), reacts: never, swaps: never, neutral }
+        Linearised {
+            absorber,
+            acidity,
+            surface,
+            stock,
+            appetite: R::of(0.0),
+            reacts: never,
+            swaps: never,
+            neutral,
+        }
     }
 
     #[inline(always)]
-    fn liquid(bin: &BinGuess<R>, surroundings: &Surroundings<R>, gas: &[R; 3], uptake: [R; 3]) -> Self {
+    fn liquid(
+        bin: &BinGuess<R>,
+        surroundings: &Surroundings<R>,
+        gas: &[R; 3],
+        uptake: [R; 3],
+    ) -> Self {
         let (zero, liquid) = (R::of(0.0), &bin.phase.liquid);
         let per_water = liquid.water.recip();
 
@@ -111,12 +144,19 @@ impl<R: Real> Linearised<R> {
         let volatilities = liquid.volatilities(surroundings, rich);
         let own_acidity = liquid.own_acidity(&surroundings.solutions).at_least(1e-6);
         let acid = R::select(rich, free_acid(&bin.end.ions).at_least(0.0), zero);
-        let mut absorber = Absorber { uptake, surface: [zero; 3], stiffness: [zero; 3], acid, capacity: acid / own_acidity };
+        let mut absorber = Absorber {
+            uptake,
+            surface: [zero; 3],
+            stiffness: [zero; 3],
+            acid,
+            capacity: acid / own_acidity,
+        };
         let mut stock = [zero; 3];
         for kind in 0..3 {
             let ion = CONDENSED[VOLATILE[kind]];
             stock[kind] = bin.end.ions[ion];
-            let per_amount = (volatilities[kind] * bin.kelvin[kind] * per_water * 1000.0).at_most(1e22);
+            let per_amount =
+                (volatilities[kind] * bin.kelvin[kind] * per_water * 1000.0).at_most(1e22);
             let dissolved = (liquid.ions[ion] + TRACE) / (stock[kind] + TRACE);
             absorber.surface[kind] = per_amount * liquid.ions[ion];
             absorber.stiffness[kind] = per_amount * dissolved;
@@ -124,7 +164,8 @@ impl<R: Real> Linearised<R> {
         // Beside its crystals, a salt's product is that over the solid.
         for acid in [NITRIC, HYDROCHLORIC] {
             let saturated = surroundings.solid_products[acid] / (absorber.surface[AMMONIA] + 1e-25);
-            absorber.surface[acid] = R::select(bin.wet, absorber.surface[acid], absorber.surface[acid].min(saturated));
+            absorber.surface[acid] =
+                R::select(bin.wet, absorber.surface[acid], absorber.surface[acid].min(saturated));
         }
 
         let mut result = Linearised::reversible(absorber, gas, stock, !rich);
@@ -141,13 +182,28 @@ impl<R: Real> Linearised<R> {
     }
 
     #[inline(always)]
-    fn solid(bin: &BinGuess<R>, surroundings: &Surroundings<R>, gas: &[R; 3], uptake: [R; 3]) -> Self {
+    fn solid(
+        bin: &BinGuess<R>,
+        surroundings: &Surroundings<R>,
+        gas: &[R; 3],
+        uptake: [R; 3],
+    ) -> Self {
         /// Any scale will do for the acidity of a solid; this one keeps it within its limits.
         const AMMONIA_AT_UNIT_ACIDITY: f64 = 1e-5;
         let zero = R::of(0.0);
         let crystals = &bin.end.crystals;
-        let stock = [crystals[salt::NH4NO3], crystals[salt::NH4CL], crystals[salt::NH4NO3] + crystals[salt::NH4CL]];
-        let mut absorber = Absorber { uptake, surface: [R::of(AMMONIA_AT_UNIT_ACIDITY); 3], stiffness: [zero; 3], acid: zero, capacity: zero };
+        let stock = [
+            crystals[salt::NH4NO3],
+            crystals[salt::NH4CL],
+            crystals[salt::NH4NO3] + crystals[salt::NH4CL],
+        ];
+        let mut absorber = Absorber {
+            uptake,
+            surface: [R::of(AMMONIA_AT_UNIT_ACIDITY); 3],
+            stiffness: [zero; 3],
+            acid: zero,
+            capacity: zero,
+        };
         for acid in [NITRIC, HYDROCHLORIC] {
             let (product, saturated) = (gas[acid] * gas[AMMONIA], surroundings.dry_products[acid]);
             absorber.surface[acid] = saturated * (1.0 / AMMONIA_AT_UNIT_ACIDITY);
@@ -155,15 +211,19 @@ impl<R: Real> Linearised<R> {
             let leaving = stock[acid] * OVERSHOOT;
             let ammonia = gas[AMMONIA] + TRACE;
             let emptying = leaving / (saturated / ammonia - gas[acid]).at_least(TRACE);
-            let rate = R::select(product.below(saturated), uptake[acid].min(emptying), uptake[acid]);
-            let settled = (product - saturated).max(saturated - product).below(saturated * DEAD_BAND);
+            let rate =
+                R::select(product.below(saturated), uptake[acid].min(emptying), uptake[acid]);
+            let settled =
+                (product - saturated).max(saturated - product).below(saturated * DEAD_BAND);
             absorber.uptake[acid] = R::select(settled, zero, rate);
         }
         // In MOSAIC the two salts do not share their ammonia, so neither displaces the other faster
         // than ammonia diffuses.
-        let [nitric, hydrochloric, ammonia] = [absorber.uptake[0] * gas[0], uptake[1] * gas[1], uptake[2] * gas[2]];
+        let [nitric, hydrochloric, ammonia] =
+            [absorber.uptake[0] * gas[0], uptake[1] * gas[1], uptake[2] * gas[2]];
         let rival = hydrochloric * nitric / (nitric + ammonia + TRACE);
-        absorber.uptake[HYDROCHLORIC] = absorber.uptake[HYDROCHLORIC].min(uptake[HYDROCHLORIC] * ammonia / (ammonia + rival * 3.0 + TRACE));
+        absorber.uptake[HYDROCHLORIC] = absorber.uptake[HYDROCHLORIC]
+            .min(uptake[HYDROCHLORIC] * ammonia / (ammonia + rival * 3.0 + TRACE));
         Linearised::reversible(absorber, gas, stock, zero.below(R::of(1.0)))
     }
 
@@ -188,9 +248,14 @@ impl<R: Real> Linearised<R> {
 
 /// What each bin takes up of each gas in one sub-step, within what there is.
 #[inline(always)]
-pub fn absorb<R: Real>(bins: Bins, linearised: &[Linearised<R>; MAX_BINS], gas: &[R; 3]) -> [[R; 3]; MAX_BINS] {
+pub fn absorb<R: Real>(
+    bins: Bins,
+    linearised: &[Linearised<R>; MAX_BINS],
+    gas: &[R; 3],
+) -> [[R; 3]; MAX_BINS] {
     let first = &linearised[0];
-    let (mut absorbers, mut acidity, mut stocks) = ([first.absorber; MAX_BINS], [first.acidity; MAX_BINS], [first.stock; MAX_BINS]);
+    let (mut absorbers, mut acidity, mut stocks) =
+        ([first.absorber; MAX_BINS], [first.acidity; MAX_BINS], [first.stock; MAX_BINS]);
     let linearised = &linearised[..bins.count()];
     for (index, bin) in linearised.iter().enumerate() {
         (absorbers[index], acidity[index], stocks[index]) = (bin.absorber, bin.acidity, bin.stock);
@@ -202,14 +267,19 @@ pub fn absorb<R: Real>(bins: Bins, linearised: &[Linearised<R>; MAX_BINS], gas: 
     limit(bins, &mut taken, NITRIC, &stocks, gas[NITRIC]);
     limit(bins, &mut taken, HYDROCHLORIC, &stocks, gas[HYDROCHLORIC]);
     for (bin, taken) in linearised.iter().zip(&mut taken) {
-        taken[AMMONIA] = R::select(bin.neutral, taken[NITRIC] + taken[HYDROCHLORIC], taken[AMMONIA]);
+        taken[AMMONIA] =
+            R::select(bin.neutral, taken[NITRIC] + taken[HYDROCHLORIC], taken[AMMONIA]);
     }
     limit(bins, &mut taken, AMMONIA, &stocks, gas[AMMONIA]);
     // Where the ammonia ran short, so must the acids that were to pair with it.
     for (bin, taken) in linearised.iter().zip(&mut taken) {
         let unpaired = (taken[NITRIC] + taken[HYDROCHLORIC] - taken[AMMONIA]).at_least(0.0);
         let gained = [taken[NITRIC].at_least(0.0), taken[HYDROCHLORIC].at_least(0.0)];
-        let refused = R::select(bin.neutral, (unpaired / (gained[0] + gained[1] + TRACE)).at_most(1.0), R::of(0.0));
+        let refused = R::select(
+            bin.neutral,
+            (unpaired / (gained[0] + gained[1] + TRACE)).at_most(1.0),
+            R::of(0.0),
+        );
         for acid in [NITRIC, HYDROCHLORIC] {
             taken[acid] = taken[acid] - gained[acid] * refused;
         }

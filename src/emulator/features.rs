@@ -5,10 +5,10 @@
 use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC};
 use super::guess::{BinGuess, Guess, VOLATILE};
 use super::head::mobility;
+use super::surroundings::Surroundings;
 use crate::cell::State;
 use crate::physics::electrolytes::{TRACE, calcite, free_acid, salt};
 use crate::physics::solubility::MOST_MINERAL;
-use super::surroundings::Surroundings;
 use crate::real::Real;
 use crate::species::aerosol::{CL, MSA, NA, NH4, NO3, SO4};
 use crate::species::{CONDENSED, MAX_BINS, gas};
@@ -128,7 +128,11 @@ fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<
 
 /// What decides how much of a bin dissolves.
 #[inline(always)]
-fn describe_phase<R: Real>(token: &mut Token<R>, bin: &BinGuess<R>, surroundings: &Surroundings<R>) {
+fn describe_phase<R: Real>(
+    token: &mut Token<R>,
+    bin: &BinGuess<R>,
+    surroundings: &Surroundings<R>,
+) {
     token.flag(bin.wet);
     token.flag(bin.stays_wet);
     token.push(bin.mineral.within(0.0, 1.0));

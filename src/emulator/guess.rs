@@ -15,7 +15,9 @@ use crate::physics::uptake::Uptake;
 use crate::physics::water::{hygroscopic_volume, hysteresis_water, must_crystallise, was_wet};
 use crate::real::Real;
 use crate::species::aerosol::{CA, CO3, HYSW, MSA, NA, OIN, SO4};
-use crate::species::{Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, gas};
+use crate::species::{
+    Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, gas,
+};
 
 /// The gases that never evaporate.
 pub const INVOLATILE: [usize; 2] = [gas::H2SO4, gas::MSA];
@@ -108,11 +110,13 @@ impl<R: Real> Guess<R> {
         let uptake = Uptake::new(&surroundings.air);
         for (bin, particles) in self.bins[..n_bins].iter_mut().zip(&self.particles) {
             bin.solid = !bin.wet & bin.phase.is_solid(surroundings, &bin.end);
-            let diameter = particles.wet_diameter(R::select(bin.solid, R::of(0.0), bin.phase.liquid.water));
+            let diameter =
+                particles.wet_diameter(R::select(bin.solid, R::of(0.0), bin.phase.liquid.water));
             for gas in 0..N_GASES {
                 bin.uptake[gas] = uptake.rate(gas, particles.number, diameter) * dt;
             }
-            let curvature = Kelvin::new(&surroundings.air, surroundings.air.relative_humidity, diameter);
+            let curvature =
+                Kelvin::new(&surroundings.air, surroundings.air.relative_humidity, diameter);
             for kind in 0..3 {
                 bin.kelvin[kind] = curvature.factor(GAS_MOLAR_VOLUME[VOLATILE[kind]]);
             }
@@ -150,7 +154,9 @@ impl<R: Real> Guess<R> {
             let gypsum = after[CA].min(after[SO4]) * (MOLAR_MASS[CA] + MOLAR_MASS[SO4]);
             let calcite = calcite(&after) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3]);
             bin.mineral = (species[OIN] + gypsum + calcite) / (dry_mass(species) + TRACE);
-            let dissolves = !bin.solid & bin.full_saturation.below(R::of(0.0)) & !is_sulfate_rich(&bin.start.soluble);
+            let dissolves = !bin.solid
+                & bin.full_saturation.below(R::of(0.0))
+                & !is_sulfate_rich(&bin.start.soluble);
             bin.wet = bin.wet | (dissolves & bin.mineral.below(R::of(MOST_MINERAL)));
         }
         for kind in 0..3 {
@@ -227,7 +233,8 @@ impl<R: Real> BinGuess<R> {
     /// Starts from these salts, on the branch that `hysw` tells.
     #[inline(always)]
     fn begin(&mut self, surroundings: &Surroundings<R>, salts: Salts<R>, hysw: R) {
-        let crystallises = must_crystallise(surroundings.air.relative_humidity, &salts.ions, &salts.crystals);
+        let crystallises =
+            must_crystallise(surroundings.air.relative_humidity, &salts.ions, &salts.crystals);
         self.stays_wet = !crystallises & was_wet(hysw, hysteresis_water(&salts.crystals));
         (self.wet, self.start, self.end) = (self.stays_wet, salts, salts);
     }
@@ -235,7 +242,8 @@ impl<R: Real> BinGuess<R> {
     /// The share of its salts' water that the bin holds at the end.
     #[inline(always)]
     pub fn dissolved_share(&self, surroundings: &Surroundings<R>) -> R {
-        let water = (self.phase.liquid.water - self.insoluble_water) / (self.end.full_water(&surroundings.hydration) + TRACE);
+        let water = (self.phase.liquid.water - self.insoluble_water)
+            / (self.end.full_water(&surroundings.hydration) + TRACE);
         R::select(self.solid, R::of(0.0), water.within(0.0, 1.0))
     }
 }

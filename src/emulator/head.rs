@@ -86,7 +86,8 @@ fn condense_involatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &
     let mut factors = [R::of(1.0); MAX_BINS];
     for index in 0..state.bins.count() {
         let known = guess.bins[index].stays_wet;
-        factors[index] = (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.05))).exp();
+        factors[index] =
+            (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.05))).exp();
     }
     for gas in INVOLATILE {
         let mut uptakes = factors;
@@ -126,9 +127,14 @@ fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mu
     for index in 0..state.bins.count() {
         let (outputs, taken) = (&outputs[index], &mut taken[index]);
         for acid in [NITRIC, HYDROCHLORIC] {
-            let change = guess.taken[index][acid] * (sigmoid(outputs[STRETCH + acid] * 2.0) * 2.0 - 1.0);
+            let change =
+                guess.taken[index][acid] * (sigmoid(outputs[STRETCH + acid] * 2.0) * 2.0 - 1.0);
             taken[acid] = taken[acid] + change;
-            let neutralised = R::select(calcite(&guess.bins[index].start.ions).above(R::of(0.0)), R::of(0.0), change);
+            let neutralised = R::select(
+                calcite(&guess.bins[index].start.ions).above(R::of(0.0)),
+                R::of(0.0),
+                change,
+            );
             taken[AMMONIA] = taken[AMMONIA] + neutralised;
         }
         for (reaction, moles) in REACTIONS.iter().enumerate() {
@@ -175,7 +181,11 @@ fn hydrate<R: Real>(
     let (bin, species) = (&guess.bins[index], &mut state.aerosol[index]);
     let (zero, one) = (R::of(0.0), R::of(1.0));
     let salts = Salts::new(ions(species));
-    let guessed = [bin.dissolved_share(&guess.surroundings), R::select(bin.solid, zero, one), R::select(bin.wet, one, zero)];
+    let guessed = [
+        bin.dissolved_share(&guess.surroundings),
+        R::select(bin.solid, zero, one),
+        R::select(bin.wet, one, zero),
+    ];
     let mut shares = guessed;
     for (index, output) in [DISSOLVED, MOIST, DELIQUESCED].into_iter().enumerate() {
         let guessed = guessed[index].within(LEAST_SHARE, 1.0 - LEAST_SHARE);
@@ -183,7 +193,8 @@ fn hydrate<R: Real>(
         shares[index] = R::select(bin.stays_wet, one, corrected);
     }
     let [dissolved, moist, deliquesced] = shares;
-    let water = salts.full_water(&guess.surroundings.hydration).fma(dissolved, bin.insoluble_water * moist);
+    let water =
+        salts.full_water(&guess.surroundings.hydration).fma(dissolved, bin.insoluble_water * moist);
     species[WATER] = water * (outputs[CURVATURE] * 0.01 + 1.0);
     species[HYSW] = hysteresis_water(&salts.crystals) * deliquesced;
 }

@@ -35,7 +35,13 @@ impl<R: Real> Phase<R> {
 
     /// Dissolves the salts up to their quotas, or wholly where `wet`, and revises the quotas.
     #[inline(always)]
-    pub fn settle(&mut self, surroundings: &Surroundings<R>, salts: &Salts<R>, insoluble_water: R, wet: R::Mask) {
+    pub fn settle(
+        &mut self,
+        surroundings: &Surroundings<R>,
+        salts: &Salts<R>,
+        insoluble_water: R,
+        wet: R::Mask,
+    ) {
         let zero = R::of(0.0);
         let per_electrolyte = &surroundings.hydration.per_electrolyte;
         let everything = dot(&salts.crystals, per_electrolyte) + insoluble_water + TRACE;
@@ -50,7 +56,8 @@ impl<R: Real> Phase<R> {
                 anchored = anchored - salts.crystals[salt] * weight;
                 growing = self.quotas[index].fma(weight, growing);
             }
-            water = (anchored.max(everything * 1e-3) / growing.complement().at_least(1e-3)).min(water);
+            water =
+                (anchored.max(everything * 1e-3) / growing.complement().at_least(1e-3)).min(water);
         }
 
         let whole = wet | is_sulfate_rich(&salts.soluble);
@@ -61,7 +68,8 @@ impl<R: Real> Phase<R> {
             let amount = salts.crystals[salt.electrolyte];
             dissolved[index] = R::select(whole, amount, amount.min(self.quotas[index] * water));
             let solid = amount - dissolved[index];
-            ions[salt.cation] = (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
+            ions[salt.cation] =
+                (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
             ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
         }
         self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
@@ -70,13 +78,18 @@ impl<R: Real> Phase<R> {
         self.saturation = R::of(-10.0);
         for index in 0..N_NEUTRAL_SALTS {
             let salt = &SALTS[index];
-            let (cation, anion) = (self.liquid.molalities[salt.cation], self.liquid.molalities[salt.anion]);
-            let product = if salt.counts[0] == 2 { cation * cation * anion } else { cation * anion };
-            let saturation = product.at_least(1e-9).ln() + surroundings.solubilities[index].ln_in(&self.liquid.mixture);
-            let factor = (saturation.within(-12.0, 12.0) * (-1.0 / ION_COUNT[salt.electrolyte])).exp();
+            let (cation, anion) =
+                (self.liquid.molalities[salt.cation], self.liquid.molalities[salt.anion]);
+            let product =
+                if salt.counts[0] == 2 { cation * cation * anion } else { cation * anion };
+            let saturation = product.at_least(1e-9).ln()
+                + surroundings.solubilities[index].ln_in(&self.liquid.mixture);
+            let factor =
+                (saturation.within(-12.0, 12.0) * (-1.0 / ION_COUNT[salt.electrolyte])).exp();
             // The offset lets a salt that is absent find room once it appears.
             let offset = R::select(saturation.below(zero), R::of(3e-4), R::of(1e-7));
-            self.quotas[index] = (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
+            self.quotas[index] =
+                (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
             let present = salts.crystals[salt.electrolyte].above(salts.total * PRESENT);
             self.saturation = R::select(present, self.saturation.max(saturation), self.saturation);
         }
@@ -86,7 +99,8 @@ impl<R: Real> Phase<R> {
     #[inline(always)]
     pub fn is_solid(&self, surroundings: &Surroundings<R>, salts: &Salts<R>) -> R::Mask {
         let ions = &salts.ions;
-        let sulfuric_acid = (ions[NH4] + ions[NA] + ions[CA] * 2.0).below(ions[SO4] + ions[MSA] * 0.5);
+        let sulfuric_acid =
+            (ions[NH4] + ions[NA] + ions[CA] * 2.0).below(ions[SO4] + ions[MSA] * 0.5);
         let all_salts = salts.total * 0.4 + ions[CA];
         let too_dry = must_crystallise(surroundings.air.relative_humidity, ions, &salts.crystals)
             | !surroundings.deliquescence.begins(&salts.crystals, all_salts * PRESENT);

@@ -42,7 +42,6 @@ impl<R: Real> Salts<R> {
 #[derive(Clone, Copy)]
 pub struct Liquid<R> {
     pub ions: Ions<R>,
-    pub electrolytes: Electrolytes<R>,
     /// µg/kg, with that on insoluble matter, and never zero.
     pub water: R,
     pub molalities: Ions<R>,
@@ -54,7 +53,12 @@ impl<R: Real> Liquid<R> {
     pub fn new(ions: Ions<R>, hydration: &Hydration<R>, insoluble_water: R) -> Self {
         let electrolytes = in_solution(&ions);
         let water = hydration.water(&electrolytes, R::of(0.0)) + insoluble_water + TRACE;
-        Liquid { ions, electrolytes, water, molalities: molalities(&ions, water), mixture: Mixture::of(&electrolytes) }
+        Liquid {
+            ions,
+            water,
+            molalities: molalities(&ions, water),
+            mixture: Mixture::of(&electrolytes),
+        }
     }
 
     /// The HNO3, HCl and NH3 over the solution per unit molality when its acidity is one. Acidity is

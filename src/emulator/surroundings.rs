@@ -14,7 +14,8 @@ use crate::species::N_IONS;
 use crate::species::aerosol::{NH4, NO3};
 
 /// γ²(HNO3) γ(NH4+) / γ(H+), which stands for γ²(NH4NO3) in a sulfate-rich solution.
-const NITRATE_IN_ACID: Fits = product_of(&[(&fits::HNO3, 2.0), (&fits::NH4HSO4, 2.0), (&fits::H_HSO4, -2.0)]);
+const NITRATE_IN_ACID: Fits =
+    product_of(&[(&fits::HNO3, 2.0), (&fits::NH4HSO4, 2.0), (&fits::H_HSO4, -2.0)]);
 
 pub struct Surroundings<R: Real> {
     pub air: Air<R>,
@@ -49,7 +50,8 @@ impl<R: Real> Surroundings<R> {
         let mut pure = [R::of(0.0); N_IONS];
         (pure[NH4], pure[NO3]) = (R::of(1.0), R::of(1.0));
         let pure = Liquid::new(pure, &hydration, R::of(0.0));
-        let dissolved_nitrate = solutions.surface(&pure.molalities, &pure.mixture).nitrate_product.exp();
+        let dissolved_nitrate =
+            solutions.surface(&pure.molalities, &pure.mixture).nitrate_product.exp();
         let solid_products = [constants.solid_nitrate.exp(), constants.solid_chloride.exp()];
         Surroundings {
             air,

@@ -42,7 +42,7 @@ impl Architecture {
     }
 
     /// The name and shape of each tensor in the attention blocks. Weights are `[outputs, inputs]`.
-    pub fn block_tensors(&self) -> Vec<(String, Vec<usize>)> {
+    fn block_tensors(&self) -> Vec<(String, Vec<usize>)> {
         let Architecture { width, hidden, .. } = *self;
         let mut tensors = Vec::new();
         for block in 0..N_BLOCKS {
@@ -63,12 +63,23 @@ impl Architecture {
 
     /// The name and shape of each tensor that training changes.
     pub fn trained_tensors(&self, bins: Bins) -> Vec<(String, Vec<usize>)> {
+        self.layer_tensors(bins, N_AIR_FEATURES, N_BIN_FEATURES, N_OUTPUTS)
+    }
+
+    /// The same for any numbers of inputs to the air's token and to a bin's, and of outputs from a bin's.
+    pub fn layer_tensors(
+        &self,
+        bins: Bins,
+        air_inputs: usize,
+        bin_inputs: usize,
+        outputs: usize,
+    ) -> Vec<(String, Vec<usize>)> {
         let mut tensors = vec![("position".to_owned(), vec![bins.count(), self.width])];
-        tensors.extend(dense("air_token", self.width, N_AIR_FEATURES));
-        tensors.extend(dense("air_to_bins", self.width, N_AIR_FEATURES));
-        tensors.extend(dense("bin_token", self.width, N_BIN_FEATURES));
+        tensors.extend(dense("air_token", self.width, air_inputs));
+        tensors.extend(dense("air_to_bins", self.width, air_inputs));
+        tensors.extend(dense("bin_token", self.width, bin_inputs));
         tensors.extend(self.block_tensors());
-        tensors.extend(dense("output", N_OUTPUTS, self.width));
+        tensors.extend(dense("output", outputs, self.width));
         tensors
     }
 
@@ -82,6 +93,6 @@ impl Architecture {
 }
 
 /// The name and shape of a dense layer's weight and bias.
-pub fn dense(name: &str, outputs: usize, inputs: usize) -> [(String, Vec<usize>); 2] {
+fn dense(name: &str, outputs: usize, inputs: usize) -> [(String, Vec<usize>); 2] {
     [(format!("{name}.weight"), vec![outputs, inputs]), (format!("{name}.bias"), vec![outputs])]
 }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use architecture::{Architecture, MAX_HIDDEN, MAX_WIDTH, N_BLOCKS, NORM_EPSILON, dense};
+pub use architecture::{Architecture, MAX_HIDDEN, MAX_WIDTH, N_BLOCKS, NORM_EPSILON};
 pub use card::{Card, FORMAT_VERSION, Form};
 use ndarray::{ArrayD, ArrayView2};
 use safetensors::tensor::TensorView;
@@ -118,6 +118,11 @@ impl Model {
     /// What the model says about itself.
     pub fn card(&self) -> &Card {
         &self.card
+    }
+
+    /// A short name for exactly this model.
+    pub fn checksum(&self) -> String {
+        checksum(&self.card.to_json(), &self.tensors)
     }
 
     /// Every tensor.

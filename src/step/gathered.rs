@@ -1,5 +1,6 @@
 //! A tile's worth of a host's cells, in the host's precision, from reading to writing back.
 
+use super::NEGLIGIBLE;
 use super::cells::{Cells, Column, Float};
 use super::report::{Outcome, Rejection};
 use super::tile::{Run, TILE, Tile};
@@ -8,9 +9,6 @@ use crate::reference;
 use crate::species::{Bins, DENSITY, FAMILIES, MAX_BINS, MAX_STATE, N_MET, aerosol};
 use crate::validity::{self, DENSITY_COLUMN, Fault};
 
-/// Amounts below this are hidden from the engines, whose products of them would underflow.
-/// Closing the budgets puts them back.
-const NEGLIGIBLE: f64 = 1e-25;
 /// The weather of lanes that hold no valid cell.
 const PLACEHOLDER_MET: [f32; N_MET] = [288.0, 101_325.0, 1.225, 0.005];
 
@@ -64,7 +62,7 @@ impl<T: Float> Gathered<T> {
         };
         let mut read_checked = |column: Column, values: &mut [T]| {
             cells.read(column, first, values);
-            if !plainly_valid(column, values) {
+            if !validity::plainly_valid(column, values) {
                 for (lane, &value) in values.iter().enumerate() {
                     if !validity::accepts(column, value.widen()) {
                         reject(lane, column, value);
@@ -247,12 +245,4 @@ impl<T: Float> Gathered<T> {
             (0..n_bins).for_each(|bin| runs[bin][lane] = T::narrow(moved[bin]));
         }
     }
-}
-
-/// A test that vectorises and that nearly every run passes.
-fn plainly_valid<T: Float>(column: Column, values: &[T]) -> bool {
-    let limits = validity::limits(column);
-    // Narrowing may round a limit outwards, so the comparison is strict; fill values are below -1.
-    let (low, high) = (T::narrow(limits.start().max(-1.0)), T::narrow(*limits.end()));
-    values.iter().fold(true, |valid, &value| valid & (value > low) & (value < high))
 }

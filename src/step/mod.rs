@@ -21,6 +21,10 @@ use crate::{Error, Solver};
 /// The longest step accepted, s: 30 days.
 pub const LONGEST_STEP: f64 = 30.0 * 86_400.0;
 
+/// Amounts below this are hidden from the engines, whose products of them would underflow.
+/// Closing the budgets puts them back.
+pub const NEGLIGIBLE: f64 = 1e-25;
+
 /// What is the same for every cell of a step.
 pub(crate) struct Step<'a> {
     pub bins: Bins,

@@ -1,0 +1,191 @@
+//! Our recipe. LibTorch runs the network; the physics around it runs on a [`Tape`].
+
+mod loss;
+mod tape;
+
+use std::collections::BTreeMap;
+
+use aimaci::emulator::{N_AIR_FEATURES, N_BIN_FEATURES, N_OUTPUTS, Scaling};
+use aimaci::model::{Card, Form, Model, Tensors};
+use aimaci::torch::network::{self, Weights};
+use aimaci_records::Records;
+use anyhow::{Result, ensure};
+use ndarray::{Array2, ArrayView1};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use tch::{Kind, Tensor};
+
+use self::tape::{CHUNK, Tape, Values, ZEROS};
+use crate::Settings;
+use crate::data::Data;
+use crate::ranges::Ranges;
+use crate::trainer::Objective;
+use crate::weights::{initial, to_arrays, to_vec};
+
+/// A cell's gradient is cut to this length, since the physics is nearly singular in a few.
+const LONGEST_GRADIENT: f32 = 100.0;
+
+pub struct Budget {
+    /// The first weights, with the scaling and the card that the result will have.
+    model: Model,
+    tape: Tape,
+    device: tch::Device,
+}
+
+impl Budget {
+    pub fn new(settings: &Settings, data: &Data, device: tch::Device) -> Result<Budget> {
+        let Settings { architecture, error_limit, .. } = *settings;
+        let bins = data.source.bins();
+        let mut steps = Ranges::new(1);
+        let mut provenance = BTreeMap::new();
+        let tensors = if let Some(model) = &settings.from {
+            ensure!(
+                model.card().bins == bins,
+                "the model has {} bins and the records {}",
+                model.card().bins.count(),
+                bins.count()
+            );
+            steps.include(0, &model.card().dt_range.map(|dt| dt as f32));
+            data.for_each_pool(|pool| steps.include(0, &pool.dt))?;
+            provenance.extend(
+                model
+                    .card()
+                    .provenance
+                    .iter()
+                    .map(|(topic, text)| (format!("earlier {topic}"), text.clone())),
+            );
+            model.tensors().clone()
+        } else {
+            let (mut air, mut bin) = (Ranges::new(N_AIR_FEATURES), Ranges::new(N_BIN_FEATURES));
+            let mut unscaled = Tape::new(&loss::record(bins, None));
+            data.for_each_pool(|pool| {
+                steps.include(0, &pool.dt);
+                for first in (0..pool.len()).step_by(CHUNK) {
+                    unscaled.begin(&inputs(pool, first));
+                    for (index, values) in unscaled.features().enumerate() {
+                        match index.checked_sub(N_AIR_FEATURES) {
+                            None => air.include(index, &values.0),
+                            Some(index) => bin.include(index % N_BIN_FEATURES, &values.0),
+                        }
+                    }
+                }
+            })?;
+            let mut tensors = initial(
+                architecture.trained_tensors(bins),
+                &mut StdRng::seed_from_u64(settings.seed),
+            );
+            for (name, ranges) in [("air_range", air), ("bin_range", bin)] {
+                tensors.insert(name.to_owned(), Array2::from(ranges.0).into_dyn());
+            }
+            tensors
+        };
+        ensure!(steps.0[0][0].is_finite(), "the records hold no usable cell to train on");
+        let card =
+            Card::new(Form::Budget { architecture, error_limit }, bins, steps.0[0].map(f64::from));
+        let model = Model::new(Card { provenance, ..card }, tensors)?;
+        let tape = Tape::new(&loss::record(bins, Some(&Scaling::of(&model))));
+        Ok(Budget { model, tape, device })
+    }
+}
+
+/// The inputs of [`loss::record`] for the chunk that starts at `first`. The last cell fills the rest.
+fn inputs(cells: &Records, first: usize) -> Vec<Values> {
+    let dt = [ArrayView1::from(&cells.dt)];
+    let rows = cells
+        .met
+        .outer_iter()
+        .chain(cells.state.outer_iter())
+        .chain(dt)
+        .chain(cells.next.outer_iter());
+    rows.map(|row| Values(std::array::from_fn(|lane| row[(first + lane).min(cells.len() - 1)])))
+        .collect()
+}
+
+impl Objective for Budget {
+    fn first_weights(&self) -> Tensors {
+        let shapes =
+            self.model.architecture_and_error_limit().0.trained_tensors(self.model.card().bins);
+        shapes
+            .into_iter()
+            .map(|(name, _)| (name.clone(), self.model.tensors()[&name].clone()))
+            .collect()
+    }
+
+    fn loss(&mut self, weights: &Weights, cells: &Records, learn: bool) -> Result<f64> {
+        let n_bins = self.model.card().bins.count();
+        let padded = cells.len().next_multiple_of(CHUNK);
+        let mut features = vec![0.0; (N_AIR_FEATURES + n_bins * N_BIN_FEATURES) * padded];
+        let mut carried = Vec::new();
+        for first in (0..padded).step_by(CHUNK) {
+            carried.push(self.tape.begin(&inputs(cells, first)));
+            for (row, values) in features.chunks_mut(padded).zip(self.tape.features()) {
+                row[first..][..CHUNK].copy_from_slice(&values.0);
+            }
+        }
+        let features = Tensor::from_slice(&features).view([-1, padded as i64]).to(self.device);
+        let architecture = self.model.architecture_and_error_limit().0;
+        let outputs = network::predict(architecture, weights, &features);
+
+        // Each output makes way for the gradient by it.
+        let mut rows = to_vec(&outputs)?;
+        let mut total = 0.0;
+        for (first, carried) in (0..padded).step_by(CHUNK).zip(&carried) {
+            let mut chunk = vec![ZEROS; n_bins * N_OUTPUTS];
+            chunk
+                .iter_mut()
+                .zip(rows.chunks(padded))
+                .for_each(|(values, row)| values.0.copy_from_slice(&row[first..][..CHUNK]));
+            let len = CHUNK.min(cells.len() - first);
+            total += self.tape.finish(carried, &chunk).0[..len]
+                .iter()
+                .copied()
+                .map(f64::from)
+                .sum::<f64>();
+            if learn {
+                self.tape.differentiate(&mut chunk);
+                clip(&mut chunk, len);
+                rows.chunks_mut(padded)
+                    .zip(&chunk)
+                    .for_each(|(row, values)| row[first..][..CHUNK].copy_from_slice(&values.0));
+            }
+        }
+        if learn {
+            let gradient = Tensor::from_slice(&rows).view([-1, padded as i64]).to(self.device);
+            ((outputs * gradient).sum(Kind::Float) / cells.len() as f64).backward();
+        }
+        Ok(total / cells.len() as f64)
+    }
+
+    fn model_file(
+        &self,
+        weights: &Weights,
+        provenance: BTreeMap<String, String>,
+    ) -> Result<Vec<u8>> {
+        let (mut card, mut tensors) = (self.model.card().clone(), self.model.tensors().clone());
+        card.provenance.extend(provenance);
+        tensors.extend(to_arrays(weights)?);
+        Ok(Model::new(card, tensors)?.to_bytes())
+    }
+}
+
+/// Shortens each cell's gradient to [`LONGEST_GRADIENT`], and drops those past `len` or not finite.
+fn clip(gradients: &mut [Values], len: usize) {
+    let mut squares = [0.0f32; CHUNK];
+    for values in &*gradients {
+        squares.iter_mut().zip(values.0).for_each(|(sum, value)| *sum += value * value);
+    }
+    let factors: [f32; CHUNK] = std::array::from_fn(|lane| {
+        if lane < len && squares[lane].is_finite() {
+            (LONGEST_GRADIENT / squares[lane].sqrt()).min(1.0)
+        } else {
+            0.0
+        }
+    });
+    for values in gradients {
+        values
+            .0
+            .iter_mut()
+            .zip(factors)
+            .for_each(|(value, factor)| *value = if factor > 0.0 { *value * factor } else { 0.0 });
+    }
+}
