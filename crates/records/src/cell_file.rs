@@ -9,6 +9,8 @@ use ndarray::Array2;
 use crate::dataset::{Dataset, abridged, in_file};
 use crate::field::Field;
 use crate::grid::{Block, Grid};
+use crate::layout::{LATITUDE_NAMES, Layout, Locator};
+use crate::records::Records;
 use crate::species::{self, LEADING_VARIABLE, Species};
 use crate::units::Quantity;
 use crate::weather::Weather;
@@ -75,6 +77,46 @@ impl CellFile {
             let state = self.species.read(&self.dataset, block, &met)?;
             Ok(Cells { met, state })
         })
+    }
+
+    /// The cells of a block as records without `dt` and `next`, and their weather in full precision.
+    pub(crate) fn read_records(
+        &self,
+        block: &Block,
+        locator: Option<&Locator>,
+    ) -> Result<(Records, Array2<f64>)> {
+        let Cells { met, state } = self.read(block)?;
+        let mut records = Records::zeros(self.bins, block.cell_count());
+        records.met = met.mapv(|value| value as f32);
+        records.state = state.mapv(|value| value as f32);
+        in_file(self.path(), || {
+            if let Some(latitude) =
+                Field::find(&self.dataset, &self.grid, &LATITUDE_NAMES, Quantity::Plain)?
+            {
+                let cosine = |degrees: f64| degrees.to_radians().cos().abs() as f32;
+                records.weight =
+                    latitude.read(&self.dataset, block)?.into_iter().map(cosine).collect();
+            }
+            if let Some(locator) = locator {
+                records.sites = locator.sites(block, &met)?;
+            }
+            Ok((records, met))
+        })
+    }
+
+    pub(crate) fn layout(&self) -> Result<Option<Layout>> {
+        Ok(in_file(self.path(), || Locator::new(self))?.map(|locator| locator.layout))
+    }
+
+    /// Visits all blocks; those of a gridded file in order of time, and with its locator.
+    pub(crate) fn for_each_block(
+        &self,
+        mut visit: impl FnMut(&Block, Option<&Locator>) -> Result<()>,
+    ) -> Result<()> {
+        match in_file(self.path(), || Locator::new(self))? {
+            Some(locator) => locator.blocks().try_for_each(|block| visit(&block, Some(&locator))),
+            None => self.blocks().try_for_each(|block| visit(&block, None)),
+        }
     }
 
     /// Whether the file has a variable `dt`.

@@ -113,6 +113,28 @@ impl Block {
         self.0.iter().map(Range::len).collect()
     }
 
+    /// The same block with another range along an axis, if there is one.
+    pub(crate) fn along(&self, axis: Option<usize>, range: Range<usize>) -> Block {
+        let mut block = self.clone();
+        if let Some(axis) = axis {
+            block.0[axis] = range;
+        }
+        block
+    }
+
+    /// How many cells apart neighbours along an axis are.
+    pub(crate) fn stride(&self, axis: usize) -> usize {
+        self.0[axis + 1..].iter().map(Range::len).product()
+    }
+
+    /// The index of each cell along an axis; zero if there is none.
+    pub(crate) fn indices(&self, axis: Option<usize>) -> Vec<usize> {
+        let Some(axis) = axis else { return vec![0; self.cell_count()] };
+        let cycle =
+            self.0[axis].clone().flat_map(|index| std::iter::repeat_n(index, self.stride(axis)));
+        cycle.cycle().take(self.cell_count()).collect()
+    }
+
     /// The indices in the grid of one of the block's cells.
     pub(crate) fn position(&self, cell: usize) -> Vec<usize> {
         let within = unravel(cell, &self.shape());

@@ -1,8 +1,10 @@
 //! Cells before and after a step, in memory.
 
 use aimaci::species::{Bins, N_MET};
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use serde::Serialize;
+
+use crate::layout::Site;
 
 /// Cells before and after a step. Arrays are in standard layout, with a row for each variable.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,8 @@ pub struct Records {
     pub regime: Vec<Option<u8>>,
     /// The cosine of each cell's latitude, or 1 where the file has none.
     pub weight: Vec<f32>,
+    /// Where each cell lies, when a gridded file is streamed; otherwise empty.
+    pub sites: Vec<Site>,
     /// The cells of the file that are not among these.
     pub left_out: LeftOut,
 }
@@ -33,6 +37,13 @@ pub struct LeftOut {
     pub unfinished: usize,
     /// A value is missing or not finite, or the step length is not positive.
     pub missing: usize,
+}
+
+impl LeftOut {
+    /// For either reason.
+    pub fn total(&self) -> usize {
+        self.unfinished + self.missing
+    }
 }
 
 impl std::ops::AddAssign for LeftOut {
@@ -53,6 +64,7 @@ impl Records {
             next: Array2::zeros((bins.n_state(), cells)),
             regime: vec![None; cells],
             weight: vec![1.0; cells],
+            sites: Vec::new(),
             left_out: LeftOut::default(),
         }
     }
@@ -75,11 +87,12 @@ impl Records {
         Records {
             bins: self.bins,
             dt: pick(&self.dt, cells),
-            met: select_cells(&self.met, cells),
-            state: select_cells(&self.state, cells),
-            next: select_cells(&self.next, cells),
+            met: select_cells(self.met.view(), cells),
+            state: select_cells(self.state.view(), cells),
+            next: select_cells(self.next.view(), cells),
             regime: pick(&self.regime, cells),
             weight: pick(&self.weight, cells),
+            sites: if self.sites.is_empty() { Vec::new() } else { pick(&self.sites, cells) },
             left_out: self.left_out,
         }
     }
@@ -103,6 +116,7 @@ impl Records {
             all.dt[cells.clone()].copy_from_slice(&part.dt);
             all.regime[cells.clone()].copy_from_slice(&part.regime);
             all.weight[cells.clone()].copy_from_slice(&part.weight);
+            all.sites.extend(part.sites);
             all.left_out += part.left_out;
             start = cells.end;
         }
@@ -136,6 +150,9 @@ impl Records {
 
 /// Some cells of an array with a row for each variable. Unlike ndarray's `select`, the result is
 /// always in standard layout.
-pub fn select_cells<T: Copy>(array: &Array2<T>, cells: &[usize]) -> Array2<T> {
-    Array2::from_shape_fn((array.nrows(), cells.len()), |(row, index)| array[[row, cells[index]]])
+pub fn select_cells<T: Copy>(array: ArrayView2<T>, cells: &[usize]) -> Array2<T> {
+    let mut values = Vec::with_capacity(array.nrows() * cells.len());
+    array.rows().into_iter().for_each(|row| values.extend(cells.iter().map(|&cell| row[cell])));
+    Array2::from_shape_vec((array.nrows(), cells.len()), values)
+        .expect("a value for each row and cell")
 }

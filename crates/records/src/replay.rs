@@ -111,6 +111,11 @@ impl Replay {
         })
     }
 
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.dataset.path
+    }
+
     /// Hands each step to `visit`, in order.
     pub fn for_each_step(&self, mut visit: impl FnMut(Forcing) -> Result<()>) -> Result<()> {
         let (parcels, window) = (self.initial.ncols(), (WINDOW_VALUES / self.initial.len()).max(1));

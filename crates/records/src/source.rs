@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use aimaci::host::recorder::{self, Reader};
 use aimaci::species::Bins;
 use anyhow::{Result, ensure};
 
 use crate::dataset::in_file;
+use crate::layout::Layout;
 use crate::record_file::RecordFile;
 use crate::recording;
 use crate::records::Records;
@@ -80,16 +81,23 @@ pub struct Source {
 }
 
 enum Opened {
-    NetCdf(Box<RecordFile>),
+    NetCdf(Arc<RecordFile>),
     Recording(Reader),
 }
 
 impl Opened {
+    fn netcdf(&self) -> Option<Arc<RecordFile>> {
+        match self {
+            Opened::NetCdf(file) => Some(Arc::clone(file)),
+            Opened::Recording(_) => None,
+        }
+    }
+
     fn new(path: &Path) -> Result<Opened> {
         Ok(if recording::is_recording(path) {
             Opened::Recording(Reader::open(path)?)
         } else {
-            Opened::NetCdf(Box::new(RecordFile::open(path)?))
+            Opened::NetCdf(Arc::new(RecordFile::open(path)?))
         })
     }
 }
@@ -172,21 +180,15 @@ impl Source {
     /// The usable cells of any range.
     pub fn read(&self, cells: Range<usize>) -> Result<Records> {
         ensure!(cells.end <= self.len(), "there are {} cells, not {}", self.len(), cells.end);
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let mut parts = Vec::new();
-        for (index, (path, held)) in self.files.iter().enumerate() {
+        for (file, (_, held)) in self.files.iter().enumerate() {
             let (start, end) = (cells.start.max(held.start), cells.end.min(held.end));
-            if start >= end {
-                continue;
-            }
-            let opened = match &mut *latest {
-                Some((open, opened)) if *open == index => opened,
-                latest => &mut latest.insert((index, Opened::new(path)?)).1,
-            };
-            let cells = start - held.start..end - held.start;
-            match opened {
-                Opened::NetCdf(file) => parts.extend(file.read_range(cells, &self.regimes)?),
-                Opened::Recording(reader) => parts.push(recording::read(reader, cells)?),
+            if start < end {
+                let cells = start - held.start..end - held.start;
+                parts.extend(self.with_file(file, |opened| match opened {
+                    Opened::NetCdf(file) => file.read_range(cells, &self.regimes),
+                    Opened::Recording(reader) => Ok(vec![recording::read(reader, cells)?]),
+                })?);
             }
         }
         Ok(Records::concatenate(self.bins, parts))
@@ -194,21 +196,35 @@ impl Source {
 
     /// Hands all usable cells to `visit`, in the pieces that are quickest to read.
     pub fn for_each(&self, mut visit: impl FnMut(Records) -> Result<()>) -> Result<()> {
-        for (path, cells) in &self.files {
-            match Opened::new(path)? {
-                Opened::NetCdf(file) => {
-                    for block in file.cells.blocks() {
-                        visit(file.read(&block, &self.regimes)?)?;
-                    }
-                }
-                Opened::Recording(mut reader) => {
-                    for pairs in split(0..cells.len(), RECORDING_BLOCK) {
-                        visit(recording::read(&mut reader, pairs)?)?;
-                    }
-                }
-            }
+        (0..self.files.len()).try_for_each(|file| self.for_each_in(file, &mut visit))
+    }
+
+    /// Like [`for_each`](Source::for_each), for one of the [`files`](Source::files).
+    pub fn for_each_in(
+        &self,
+        file: usize,
+        mut visit: impl FnMut(Records) -> Result<()>,
+    ) -> Result<()> {
+        match self.with_file(file, |opened| Ok(opened.netcdf()))? {
+            Some(file) => file.cells.for_each_block(|block, locator| {
+                visit(file.read(block, locator, &self.regimes)?)
+            }),
+            None => split(self.files[file].1.clone(), RECORDING_BLOCK)
+                .try_for_each(|cells| visit(self.read(cells)?)),
         }
-        Ok(())
+    }
+
+    /// The columns of one of the [`files`](Source::files), if it is gridded.
+    pub fn layout(&self, file: usize) -> Result<Option<Layout>> {
+        self.with_file(file, |opened| opened.netcdf().map_or(Ok(None), |file| file.cells.layout()))
+    }
+
+    fn with_file<T>(&self, file: usize, work: impl FnOnce(&mut Opened) -> Result<T>) -> Result<T> {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        match &mut *latest {
+            Some((open, opened)) if *open == file => work(opened),
+            latest => work(&mut latest.insert((file, Opened::new(&self.files[file].0)?)).1),
+        }
     }
 }
 

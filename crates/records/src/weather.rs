@@ -16,6 +16,8 @@ const POISSON_EXPONENT: f64 = 2.0 / 7.0;
 const BASE_THETA: f64 = 300.0;
 const REFERENCE_PRESSURE: f64 = 1e5;
 
+pub const PRESSURE_ROW: usize = 1;
+
 pub struct Weather {
     /// The meteorological columns, or WRF's theta, `P`, `PB` and `QVAPOR`.
     pub fields: Vec<Field>,

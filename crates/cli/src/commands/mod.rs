@@ -1,0 +1,29 @@
+//! The subcommands. Each module has `Arguments` and `run`.
+
+mod evaluate;
+mod info;
+mod step;
+
+use anyhow::Result;
+
+use crate::console::Console;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Advance the aerosol of a record file or a wrfout file by one step
+    Step(step::Arguments),
+    /// Score a scheme on records and replays, or one run against another
+    Evaluate(evaluate::Arguments),
+    /// Describe a model, and measure how well it conserves mass
+    Info(info::Arguments),
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Command::Step(arguments) => step::run(arguments, console),
+            Command::Evaluate(arguments) => evaluate::run(arguments, console),
+            Command::Info(arguments) => info::run(arguments, console),
+        }
+    }
+}
