@@ -45,7 +45,7 @@ CARGO = PATH="$(VENV)/bin:$$PATH" VIRTUAL_ENV=$(VENV) LIBTORCH_USE_PYTORCH=1 \
 FEATURES := --features torch
 # No symbol refers to libtorch, yet it is what loads CUDA, so the linker must keep it.
 LIBRARIES = -L$(TORCH_LIB) -Wl,-rpath,$(TORCH_LIB) -Wl,--push-state,--no-as-needed -ltorch \
-	-Wl,--pop-state -ltorch_cpu -lc10 -lstdc++ $(SYSTEM_LIBRARIES)
+	-Wl,--pop-state -ltorch_cpu -lc10 -l:libgomp.so.1 -lstdc++ $(SYSTEM_LIBRARIES)
 RUST_NEEDS := cc binutils c++ patchelf torch
 else
 BUILD := build/native
@@ -127,7 +127,7 @@ test-native:
 
 # The install selects what `cargo test` does, so that nothing is compiled twice.
 test-torch:
-	@$(PROVIDE) $(RUST_NEEDS) $(HOST_TEST_NEEDS)
+	@$(PROVIDE) $(RUST_NEEDS) $(HOST_TEST_NEEDS) --optional mpi
 	$(CARGO) test $(CARGO_FLAGS) --workspace
 	prefix=$$(mktemp -d); trap 'rm -r "$$prefix"' EXIT; \
 	$(MAKE) install PREFIX="$$prefix" DESTDIR= PACKAGES="--workspace --lib --bins --tests"; \
@@ -139,7 +139,7 @@ test-packages:
 
 experiments:
 	@$(PROVIDE) $(FORTRAN_NEEDS) pkg-config netcdf-fortran mpi
-	$(MAKE) install-library PREFIX=$(abspath $(BUILD))/prefix DESTDIR=
+	$(MAKE) install PREFIX=$(abspath $(BUILD))/prefix DESTDIR=
 	examples/transport/experiments $(abspath $(BUILD))/prefix $(BUILD)/experiments
 
 bench:
