@@ -18,6 +18,13 @@ pub struct Meteorology<R> {
     pub qvapor: R,
 }
 
+impl<R: Copy> Meteorology<R> {
+    /// The meteorological columns, in order.
+    pub fn columns(&self) -> [R; N_MET] {
+        [self.temperature, self.pressure, self.air_density, self.qvapor]
+    }
+}
+
 impl<R> From<[R; N_MET]> for Meteorology<R> {
     #[inline(always)]
     fn from([temperature, pressure, air_density, qvapor]: [R; N_MET]) -> Self {

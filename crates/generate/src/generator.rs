@@ -134,8 +134,7 @@ impl<Scheme: FnMut(&Meteorology<f64>, &mut State<f64>, f64) -> bool> Generator<S
         state: &mut State<f64>,
         dt: f64,
     ) -> Option<Record> {
-        let Meteorology { temperature, pressure, air_density, qvapor } = weather;
-        let weather = [temperature, pressure, air_density, qvapor].map(stored).into();
+        let weather = weather.columns().map(stored).into();
         let before = State::from_columns(self.bins, state.columns().map(stored));
         let (dt, mut after) = (stored(dt), before);
         let is_fit = (self.scheme)(&weather, &mut after, dt);

@@ -40,13 +40,15 @@ fn a_seed_and_shard_fix_the_records() {
 fn stored_inputs_give_the_stored_labels() {
     for bins in [Bins::Four, Bins::Eight] {
         for record in records(bins, 1, 0, 5000) {
-            let Meteorology { temperature, pressure, air_density, qvapor } = record.weather;
-            let weather = [temperature, pressure, air_density, qvapor];
+            let weather = record.weather.columns();
             for value in record.before.columns().chain(weather).chain([record.dt]) {
                 assert!(value.is_finite() && value >= 0.0, "{record:?}");
                 assert_eq!(value, f64::from(value as f32));
             }
-            assert!((180.0..=330.0).contains(&temperature) && (1.0..=HOUR).contains(&record.dt));
+            assert!(
+                (180.0..=330.0).contains(&record.weather.temperature)
+                    && (1.0..=HOUR).contains(&record.dt)
+            );
             let mut after = record.before;
             condense(&record.weather, &mut after, record.dt);
             assert_eq!((after, after.bins), (record.after, bins));

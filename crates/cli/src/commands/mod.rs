@@ -1,6 +1,7 @@
 //! The subcommands. Each module has `Arguments` and `run`.
 
 mod evaluate;
+mod generate;
 mod info;
 mod step;
 
@@ -14,6 +15,8 @@ pub enum Command {
     Step(step::Arguments),
     /// Score a scheme on records and replays, or one run against another
     Evaluate(evaluate::Arguments),
+    /// Make training records from forced air parcels, labelled by the reference solver
+    Generate(generate::Arguments),
     /// Describe a model, and measure how well it conserves mass
     Info(info::Arguments),
 }
@@ -23,6 +26,7 @@ impl Command {
         match self {
             Command::Step(arguments) => step::run(arguments, console),
             Command::Evaluate(arguments) => evaluate::run(arguments, console),
+            Command::Generate(arguments) => generate::run(arguments, console),
             Command::Info(arguments) => info::run(arguments, console),
         }
     }
