@@ -15,7 +15,7 @@ pub const LOWEST_HUMIDITY: f64 = 0.05;
 /// The highest relative humidity that the aerosol sees.
 pub const HIGHEST_HUMIDITY: f64 = 0.98;
 /// The molar mass of water over that of air.
-const WATER_PER_AIR: f64 = 0.622;
+pub const WATER_PER_AIR: f64 = 0.622;
 /// The ends of WRF-Chem's table of saturation pressures, K. Beyond them it uses the end values.
 const SATURATION_TABLE: (f64, f64) = (164.0, 313.0);
 

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use aimaci::cell::Meteorology;
-use aimaci::physics::air::{GAS_CONSTANT, saturation_pressure};
+use aimaci::physics::air::{GAS_CONSTANT, WATER_PER_AIR, saturation_pressure};
 use aimaci::species::AIR_MOLAR_MASS;
 
 use crate::HOUR;
@@ -12,8 +12,6 @@ use crate::regime::Typical;
 
 const DAY: f64 = 24.0 * HOUR;
 const YEAR: f64 = 365.0 * DAY;
-/// The molar mass of water over that of air.
-const WATER_PER_AIR: f64 = 0.622;
 /// The range of temperature, K.
 const TEMPERATURES: (f64, f64) = (180.0, 330.0);
 /// No air holds more vapour than this, kg/kg.
