@@ -80,6 +80,9 @@ impl<'a> Breakdown<'a> {
     }
 
     pub fn add(&mut self, estimate: &Array2<f32>, records: &Records) {
+        if matches!(self.grouping, Grouping::Regime([])) {
+            return;
+        }
         let mut join = |cell| {
             let (group, value) = self.grouping.classify(records, cell);
             let group = group.unwrap_or(self.groups.len() - 1);

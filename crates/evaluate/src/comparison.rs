@@ -38,6 +38,8 @@ pub struct Comparison {
     pub outputs: Vec<NamedFit>,
     /// Columns and surface values, if the files are gridded.
     pub grid: Option<GridScores>,
+    /// What was assumed or passed over in reading the files.
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) bins: Bins,
     #[serde(skip)]
@@ -64,10 +66,11 @@ pub fn compare_runs(
     let bins = first.run.bins();
     let (mut moments, mut grid) = (StateMoments::new(bins), None);
     let mut densities = (detail == Detail::Full).then(|| Densities::new(bins));
-    let (mut cells, mut missing, mut done) = (0, 0, 0.0);
+    let (mut cells, mut missing, mut done, mut warnings) = (0, 0, 0.0, Vec::new());
 
     for runs in std::iter::once(Ok(first)).chain(pairs) {
         let runs = runs?;
+        warnings.extend([runs.run.warnings(), runs.reference.warnings()].concat());
         ensure!(
             runs.run.bins() == bins,
             "{} has other bins than the files before it",
@@ -102,6 +105,7 @@ pub fn compare_runs(
             })
             .collect(),
         grid: grid.map(GridSums::scores),
+        warnings,
         bins,
         moments,
         densities,

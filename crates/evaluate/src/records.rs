@@ -2,7 +2,7 @@
 
 use aimaci::species::Bins;
 use aimaci_records::{LeftOut, Records, Source, select_cells};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -125,6 +125,7 @@ pub fn score_records(
     detail: Detail,
     progress: impl Fn(usize),
 ) -> Result<RecordScores> {
+    ensure!(!source.is_empty(), "the files hold no cells");
     let bins = source.bins();
     let (mut overall, mut by_file) = (FileSums::new(bins), Vec::new());
     let mut breakdowns =

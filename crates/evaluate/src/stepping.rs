@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use aimaci::{Float, Outcome, Report, Scheme};
@@ -10,8 +11,8 @@ use anyhow::Result;
 use ndarray::{Array2, ArrayView2};
 use serde::Serialize;
 
-/// Cells that are copied and stepped together: few enough to stay in cache and to share out evenly.
-const BATCH_CELLS: usize = 4096;
+/// Cells that are copied and stepped together: enough for a thread, and few enough to stay in cache.
+const BATCH_CELLS: RangeInclusive<usize> = 256..=4096;
 
 /// A scheme, and how many threads may run it. The result does not depend on their number.
 pub struct Stepper {
@@ -96,8 +97,10 @@ impl Stepper {
                 by_length.entry(dt.to_bits()).or_default().push(cell);
             }
         }
+        let batch_cells =
+            dt.len().div_ceil(self.threads.get()).clamp(*BATCH_CELLS.start(), *BATCH_CELLS.end());
         let batches: Vec<&[usize]> =
-            by_length.values().flat_map(|cells| cells.chunks(BATCH_CELLS)).collect();
+            by_length.values().flat_map(|cells| cells.chunks(batch_cells)).collect();
         let run = |cells: &[usize], state: &Array2<T>| {
             self.run(dt[cells[0]], select_cells(met, cells), select_cells(state.view(), cells))
         };

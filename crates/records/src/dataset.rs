@@ -32,7 +32,7 @@ impl Dataset {
         prepare_library();
         // The library would take a relative path that looks like a URL for one.
         let file = netcdf::open(std::path::absolute(path)?)
-            .context("this is not a NetCDF file, or it is damaged or cut short")?;
+            .context("this is not a NetCDF file, or it is damaged, cut short or being written")?;
         let mut spellings = BTreeMap::<_, Vec<_>>::new();
         for name in file.variables().map(|variable| variable.name()) {
             spellings.entry(name.to_lowercase()).or_default().push(name);

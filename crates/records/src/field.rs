@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ndarray::ArrayViewD;
 use netcdf::{Extent, Variable};
 
+use crate::byte_order;
 use crate::dataset::{Dataset, text};
 use crate::grid::{Block, Grid};
 use crate::packing::Packing;
@@ -111,8 +112,7 @@ impl Field {
         let mut variable =
             file.variable_mut(&self.name).context("the file changed while it was read")?;
         let values = ordered.as_slice().expect("a standard layout is contiguous");
-        variable
-            .put_values(values, self.extents(block))
+        byte_order::put_values(&mut variable, values, &self.extents(block))
             .with_context(|| format!("variable {} cannot be written", self.name))
     }
 

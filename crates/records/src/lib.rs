@@ -3,6 +3,7 @@
 //! Arrays of cells have one row for each variable, so their memory is the column-major layout that
 //! a scheme steps. Values are in the library's units, whatever the file holds.
 
+mod byte_order;
 mod cell_file;
 mod classic;
 mod dataset;

@@ -45,7 +45,12 @@ impl RecordFile {
         );
         let (_, mut names) = species::expected_names(dataset)?;
         names.iter_mut().flatten().for_each(|name| name.push_str(NEXT_SUFFIX));
-        let (next, dt) = (Species::open(dataset, grid, &names)?, cells.dt()?);
+        let (mut next, dt) = (Species::open(dataset, grid, &names)?, cells.dt()?);
+        for (after, (_, before)) in next.0.iter_mut().flatten().zip(cells.species.fields()) {
+            if after.lacks_unit {
+                after.conversion = before.conversion;
+            }
+        }
 
         let mut solver_steps = None;
         if let Some(field) = Field::find(dataset, grid, &["solver_steps"], Quantity::Plain)? {

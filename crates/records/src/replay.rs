@@ -10,6 +10,7 @@ use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis, s};
 use crate::dataset::{Dataset, in_file, text};
 use crate::field::Field;
 use crate::grid::{Block, Grid};
+use crate::species::LEADING_VARIABLE;
 use crate::units::Quantity;
 use crate::weather::Weather;
 
@@ -55,7 +56,9 @@ pub struct Forcing<'a> {
 impl Replay {
     /// Whether a file is laid out as a replay.
     pub fn is_replay(path: &Path) -> bool {
-        Dataset::open(path).is_ok_and(|dataset| dataset.has("initial") || dataset.has("keep"))
+        Dataset::open(path).is_ok_and(|dataset| {
+            !dataset.has(LEADING_VARIABLE) && (dataset.has("initial") || dataset.has("keep"))
+        })
     }
 
     /// Opens a file and checks its variables.

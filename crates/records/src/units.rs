@@ -125,6 +125,8 @@ fn normalised(unit: &str) -> String {
     let replacements = [
         ("µ", "u"),
         ("μ", "u"),
+        // What is left of a "µ" that was saved in Latin-1.
+        ("\u{fffd}g", "ug"),
         ("⁻", "-"),
         ("¹", "1"),
         ("³", "3"),

@@ -73,6 +73,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
             ..Evaluation::default()
         }
     };
+    evaluation.comparison.iter().for_each(|comparison| console.warn(&comparison.warnings));
     if let Some(report) = report {
         report
             .commit_bytes(evaluation.page(Detail::Full).to_html("aimaci evaluation").as_bytes())?;

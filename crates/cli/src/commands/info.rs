@@ -80,7 +80,7 @@ fn card_rows(facts: &mut Table, card: &Card) {
             format!(
                 "budget head, which conserves every family; width {width}, {heads} heads, feed-forward {hidden}"
             ),
-            format!("trained on {shortest} to {longest} s; any is accepted"),
+            format!("trained on {} to {} s; any is accepted", number(shortest), number(longest)),
         ),
     };
     facts

@@ -50,7 +50,7 @@ impl GridScores {
             .into_iter()
             .enumerate()
             .filter(|(_, (name, _))| self.columns.iter().any(|column| column.name == *name));
-        page.heading("Column maps").paragraph("Means over time. Relative error is left blank where the reference is below 1/10,000 of its peak.");
+        page.heading("Column maps").paragraph("Means over time. The error scales end at the 99th percentile. Relative error is left blank where the reference is below 1/10,000 of its peak.");
         for (row, (name, species)) in present.clone() {
             let (unit, factor) = match species {
                 _ if layout.levels == 1 => (unit(species), 1.0),
@@ -115,6 +115,14 @@ impl GridScores {
     }
 }
 
+/// The 99th percentile of the sizes, so that a few outliers do not wash out a map.
+fn nearly_largest(values: &[f64]) -> f64 {
+    let mut sizes: Vec<f64> =
+        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    sizes.sort_by(f64::total_cmp);
+    sizes.get(sizes.len() * 99 / 100).copied().unwrap_or(0.0)
+}
+
 fn counting(label: &str, count: usize) -> Axis {
     Axis::linear(label).between(0.0, count as f64)
 }
@@ -146,7 +154,8 @@ impl Panels<'_> {
             .draw()
         };
         let signed = |what, values: &[f64], unit: &str, most: f64| {
-            let reach = Some(peak(values).min(most)).filter(|&reach| reach > 0.0).unwrap_or(1.0);
+            let reach =
+                Some(nearly_largest(values).min(most)).filter(|&reach| reach > 0.0).unwrap_or(1.0);
             panel(what, values, Axis::linear(unit).between(-reach, reach), Palette::Diverging)
         };
         let (largest, shared) =
