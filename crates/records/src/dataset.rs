@@ -8,6 +8,7 @@ use hdf5_metno_sys::h5e::{H5E_DEFAULT, H5Eset_auto2};
 use netcdf::{Attribute, AttributeValue, Variable};
 
 use crate::classic;
+use crate::unwinding::catch_quietly;
 
 /// The version of the record and replay layouts. A file without the attribute has version 1.
 pub const FORMAT_VERSION: i32 = 1;
@@ -34,7 +35,7 @@ impl Dataset {
         let file = netcdf::open(std::path::absolute(path)?)
             .context("this is not a NetCDF file, or it is damaged, cut short or being written")?;
         let mut spellings = BTreeMap::<_, Vec<_>>::new();
-        for name in file.variables().map(|variable| variable.name()) {
+        for name in catch_quietly(|| load_metadata(&file)).context("the file is damaged")? {
             spellings.entry(name.to_lowercase()).or_default().push(name);
         }
         if let Some(version) = number(file.attribute(FORMAT_VERSION_ATTRIBUTE))? {
@@ -78,6 +79,19 @@ impl Dataset {
             _ => bail!("variables {} are missing", abridged(&missing)),
         }
     }
+}
+
+/// The names of the variables. The library reads metadata on first use, so all of it is touched
+/// here, where a failure is caught.
+fn load_metadata(file: &netcdf::File) -> Vec<String> {
+    file.attribute(FORMAT_VERSION_ATTRIBUTE);
+    let load = |variable: Variable| {
+        variable.attribute("units");
+        variable.vartype();
+        variable.dimensions().iter().for_each(|axis| drop((axis.name(), axis.len())));
+        variable.name()
+    };
+    file.variables().map(load).collect()
 }
 
 /// A list of names that fits in a message.

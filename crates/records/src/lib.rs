@@ -21,6 +21,7 @@ mod source;
 mod species;
 pub mod staged;
 mod units;
+mod unwinding;
 mod weather;
 mod writer;
 
