@@ -154,3 +154,20 @@ impl Real for f64 {
         if mask { yes } else { no }
     }
 }
+
+/// A loop over at most 48 indices, written out. The compiler would keep a long body as a loop, and
+/// then look up, and convert, at run time what the index selects from constant tables.
+macro_rules! unrolled {
+    ($index:ident < $count:expr, $body:block) => {
+        const { assert!($count <= 48) };
+        unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23
+            24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47)
+    };
+    ($index:ident, $count:expr, $body:block, $($value:literal)*) => {$(
+        if const { $value < $count } {
+            let $index = const { $value % $count };
+            $body
+        }
+    )*};
+}
+pub(crate) use unrolled;

@@ -6,7 +6,6 @@ use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC};
 use super::guess::{BinGuess, Guess, VOLATILE};
 use super::head::mobility;
 use super::surroundings::Surroundings;
-use crate::cell::State;
 use crate::physics::electrolytes::{TRACE, calcite, free_acid, salt};
 use crate::physics::solubility::MOST_MINERAL;
 use crate::real::Real;
@@ -62,10 +61,16 @@ impl<R: Real> Token<'_, R> {
 
 impl<R: Real> Features<R> {
     #[inline(always)]
-    pub(super) fn of(guess: &Guess<R>, state: &State<R>, dt: R) -> Self {
-        let (zero, n_bins) = (R::of(0.0), state.bins.count());
-        let mut features =
-            Features { air: [zero; N_AIR_FEATURES], bins: [[zero; N_BIN_FEATURES]; MAX_BINS] };
+    pub(super) fn blank() -> Self {
+        Features {
+            air: [R::of(0.0); N_AIR_FEATURES],
+            bins: [[R::of(0.0); N_BIN_FEATURES]; MAX_BINS],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn describe(&mut self, guess: &Guess<R>, n_bins: usize, dt: R) {
+        let zero = R::of(0.0);
         let mut totals = Totals { held: [zero; 3], solutes: zero, sulfate: zero, uptake: zero };
         for bin in &guess.bins[..n_bins] {
             for kind in 0..3 {
@@ -75,15 +80,14 @@ impl<R: Real> Features<R> {
             totals.sulfate = totals.sulfate + bin.end.ions[SO4];
             totals.uptake = totals.uptake + bin.uptake[gas::HNO3];
         }
-        describe_air(Token(features.air.iter_mut()), guess, &totals, dt);
+        describe_air(Token(self.air.iter_mut()), guess, &totals, dt);
         let mobility = mobility(guess, n_bins);
         for index in 0..n_bins {
-            let mut token = Token(features.bins[index].iter_mut());
+            let mut token = Token(self.bins[index].iter_mut());
             describe_phase(&mut token, &guess.bins[index], &guess.surroundings);
             describe_exchange(&mut token, guess, index, &totals, &mobility[index]);
             assert!(token.0.len() == 0, "a feature for every place");
         }
-        features
     }
 }
 

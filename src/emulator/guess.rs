@@ -7,20 +7,19 @@ use super::phase::Phase;
 use super::solution::{Liquid, Salts};
 use super::surroundings::Surroundings;
 use crate::cell::{Meteorology, State};
-use crate::physics::balance::{balance, release};
+use crate::physics::balance::balance;
+use crate::physics::condensation::{Exposures, condense};
 use crate::physics::electrolytes::{TRACE, calcite, ions, is_sulfate_rich};
 use crate::physics::particles::{GAS_MOLAR_VOLUME, Kelvin, Particles, dry_mass};
 use crate::physics::solubility::MOST_MINERAL;
 use crate::physics::uptake::Uptake;
 use crate::physics::water::{hygroscopic_volume, hysteresis_water, must_crystallise, was_wet};
 use crate::real::Real;
-use crate::species::aerosol::{CA, CO3, HYSW, MSA, NA, OIN, SO4};
+use crate::species::aerosol::{CA, CO3, HYSW, OIN, SO4};
 use crate::species::{
-    Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, gas,
+    Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, N_MET, gas,
 };
 
-/// The gases that never evaporate.
-pub const INVOLATILE: [usize; 2] = [gas::H2SO4, gas::MSA];
 /// The gases that [`absorb`] moves, in its order.
 pub const VOLATILE: [usize; 3] = [gas::HNO3, gas::HCL, gas::NH3];
 /// The sub-steps, as shares of the step. The first are short because the start is furthest from equilibrium.
@@ -65,6 +64,7 @@ pub struct Guess<R: Real> {
     /// Before partitioning.
     pub particles: [Particles<R>; MAX_BINS],
     pub bins: [BinGuess<R>; MAX_BINS],
+    linearised: [Linearised<R>; MAX_BINS],
     /// What each bin takes up of the volatile gases in the whole step.
     pub taken: [[R; 3]; MAX_BINS],
     /// The volatile gases before the first sub-step, before the last, and after it.
@@ -72,23 +72,40 @@ pub struct Guess<R: Real> {
 }
 
 impl<R: Real> Guess<R> {
-    /// Also [`balance`]s the state, which the guess then starts from.
+    /// Room for a guess.
     #[inline(always)]
-    pub fn new(met: &Meteorology<R>, state: &mut State<R>, dt: R) -> Self {
-        balance(state);
-        let surroundings = Surroundings::new(met);
+    pub fn blank(bins: Bins) -> Self {
+        let surroundings = Surroundings::new(&[R::of(1.0); N_MET].into());
         let idle = [R::of(0.0); 3];
-        let mut guess = Guess {
+        Guess {
             bins: [BinGuess::empty(&surroundings); MAX_BINS],
             surroundings,
-            particles: Particles::of(state),
+            particles: Particles::of(&State::empty(bins)),
+            linearised: [Linearised::idle(); MAX_BINS],
             taken: [idle; MAX_BINS],
             gas: [idle; 3],
-        };
-        guess.find_rates(state, dt);
-        guess.condense_involatile(state);
-        guess.exchange_volatile(state.bins);
-        guess
+        }
+    }
+
+    /// Guesses anew. Also [`balance`]s the state, which the guess starts from.
+    #[inline(always)]
+    pub fn make(&mut self, met: &Meteorology<R>, state: &mut State<R>, dt: R) {
+        balance(state);
+        self.surroundings = Surroundings::new(met);
+        self.particles = Particles::of(state);
+        self.find_rates(state, dt);
+        self.condense_involatile(state);
+        self.exchange_volatile(state.bins);
+    }
+
+    /// The uptake of each gas by each bin.
+    #[inline(always)]
+    pub fn exposures(&self) -> Exposures<R> {
+        let mut exposures = [self.bins[0].uptake; MAX_BINS];
+        for (exposure, bin) in exposures.iter_mut().zip(&self.bins) {
+            *exposure = bin.uptake;
+        }
+        exposures
     }
 
     /// Finds each bin's phase and wet size, which fix its uptake rates for the whole step.
@@ -96,6 +113,7 @@ impl<R: Real> Guess<R> {
     fn find_rates(&mut self, state: &State<R>, dt: R) {
         let (surroundings, n_bins) = (&self.surroundings, state.bins.count());
         for (bin, species) in self.bins[..n_bins].iter_mut().zip(&state.aerosol) {
+            bin.phase.restart();
             bin.insoluble_water = hygroscopic_volume(species) * surroundings.hydration.per_volume;
             bin.begin(surroundings, Salts::new(ions(species)), species[HYSW]);
         }
@@ -128,23 +146,16 @@ impl<R: Real> Guess<R> {
     fn condense_involatile(&mut self, state: &State<R>) {
         let n_bins = state.bins.count();
         let mut condensed = *state;
-        let mut acid = [R::of(0.0); MAX_BINS];
-        for (gas, charge) in [(gas::H2SO4, 2.0), (gas::MSA, 1.0)] {
-            let mut uptakes = acid;
-            for index in 0..n_bins {
-                uptakes[index] = self.bins[index].uptake[gas];
-            }
-            let amounts = condense(&mut condensed, gas, &uptakes);
-            for index in 0..n_bins {
-                acid[index] = acid[index] + amounts[index] * charge;
-            }
+        let acid = condense(&mut condensed, &self.exposures());
+        let mut unbalanced = [[R::of(0.0); N_IONS]; MAX_BINS];
+        for index in 0..n_bins {
+            unbalanced[index] = ions(&condensed.aerosol[index]);
         }
-        neutralise(&mut condensed, &self.bins, &acid);
         balance(&mut condensed);
 
         for index in 0..n_bins {
             let (bin, species) = (&mut self.bins[index], &condensed.aerosol[index]);
-            let (before, after) = (bin.start.ions, ions(species));
+            let (before, after) = (unbalanced[index], ions(species));
             for kind in 0..3 {
                 let ion = CONDENSED[VOLATILE[kind]];
                 self.taken[index][kind] = after[ion] - before[ion];
@@ -183,13 +194,12 @@ impl<R: Real> Guess<R> {
 
     #[inline(always)]
     fn sub_step(&mut self, bins: Bins, gas: &mut [R; 3], share: f64, first: bool) {
-        let n_bins = bins.count();
-        let mut linearised = [Linearised::idle(); MAX_BINS];
+        let (n_bins, linearised) = (bins.count(), &mut self.linearised);
         for index in 0..n_bins {
             linearised[index] = Linearised::new(&self.bins[index], &self.surroundings, gas, share);
             self.bins[index].surface[usize::from(!first)] = linearised[index].surface;
         }
-        let taken = absorb(bins, &linearised, gas);
+        let taken = absorb(bins, linearised, gas);
         for index in 0..n_bins {
             let bin = &mut self.bins[index];
             let mut ions = bin.end.ions;
@@ -245,45 +255,5 @@ impl<R: Real> BinGuess<R> {
         let water = (self.phase.liquid.water - self.insoluble_water)
             / (self.end.full_water(&surroundings.hydration) + TRACE);
         R::select(self.solid, R::of(0.0), water.within(0.0, 1.0))
-    }
-}
-
-/// Deals an involatile gas to the bins by their uptakes, and returns what each gains.
-#[inline(always)]
-pub fn condense<R: Real>(
-    state: &mut State<R>,
-    gas: usize,
-    uptakes: &[R; MAX_BINS],
-) -> [R; MAX_BINS] {
-    let mut total = R::of(TRACE);
-    for bin in 0..state.bins.count() {
-        total = total + uptakes[bin];
-    }
-    let before = state.gas[gas];
-    let per_uptake = before * MICROMOLES_PER_PPMV * (total.decayed_share() / total);
-    let mut gained = [R::of(0.0); MAX_BINS];
-    for bin in 0..state.bins.count() {
-        gained[bin] = uptakes[bin] * per_uptake;
-        release(state, bin, gas, -gained[bin]);
-    }
-    // What is left may be far below the rounding of the subtractions.
-    state.gas[gas] = before * (-total).exp();
-    gained
-}
-
-/// Sends ammonia along with condensing acid, to the bins that have no other base to offer it.
-#[inline(always)]
-fn neutralise<R: Real>(state: &mut State<R>, bins: &[BinGuess<R>; MAX_BINS], acid: &[R; MAX_BINS]) {
-    let mut total = R::of(TRACE);
-    for bin in &bins[..state.bins.count()] {
-        total = total + bin.uptake[gas::NH3];
-    }
-    let per_uptake = state.gas[gas::NH3] * MICROMOLES_PER_PPMV * (total.decayed_share() / total);
-    for index in 0..state.bins.count() {
-        let ions = &bins[index].start.ions;
-        let spare_base = (ions[NA] + (ions[CA] - ions[SO4]) * 2.0 - ions[MSA]).at_least(0.0);
-        let amount =
-            (acid[index] - spare_base).at_least(0.0).min(bins[index].uptake[gas::NH3] * per_uptake);
-        release(state, index, gas::NH3, -amount);
     }
 }

@@ -2,13 +2,14 @@
 //! results are non-negative and conserved whatever the weights. All-zero outputs give the guess.
 
 use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, limit};
-use super::guess::{Guess, INVOLATILE, VOLATILE, condense};
+use super::guess::{Guess, VOLATILE};
 use super::solution::Salts;
 use crate::cell::State;
 use crate::physics::balance::{release, reset_carbonate};
+use crate::physics::condensation::condense;
 use crate::physics::electrolytes::{TRACE, calcite, ions};
-use crate::physics::water::hysteresis_water;
-use crate::real::Real;
+use crate::physics::water::{HOST_WATER, hysteresis_water};
+use crate::real::{Real, unrolled};
 use crate::species::aerosol::{HYSW, WATER};
 use crate::species::{CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV};
 
@@ -83,19 +84,15 @@ pub fn partition<R: Real>(guess: &Guess<R>, outputs: &mut Outputs<R>, state: &mu
 
 #[inline(always)]
 fn condense_involatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
-    let mut factors = [R::of(1.0); MAX_BINS];
+    let mut exposures = guess.exposures();
     for index in 0..state.bins.count() {
-        let known = guess.bins[index].stays_wet;
-        factors[index] =
-            (outputs[index][UPTAKE] * R::select(known, R::of(0.01), R::of(0.05))).exp();
-    }
-    for gas in INVOLATILE {
-        let mut uptakes = factors;
-        for index in 0..state.bins.count() {
-            uptakes[index] = factors[index] * guess.bins[index].uptake[gas];
+        let reach = R::select(guess.bins[index].stays_wet, R::of(0.01), R::of(0.05));
+        let factor = (outputs[index][UPTAKE] * reach).exp();
+        for exposure in &mut exposures[index] {
+            *exposure = *exposure * factor;
         }
-        condense(state, gas, &uptakes);
     }
+    condense(state, &exposures);
 }
 
 /// How much of each volatile gas each bin could take up or give off in the step, roughly.
@@ -137,7 +134,8 @@ fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mu
             );
             taken[AMMONIA] = taken[AMMONIA] + neutralised;
         }
-        for (reaction, moles) in REACTIONS.iter().enumerate() {
+        unrolled!(reaction < REACTIONS.len(), {
+            let moles = REACTIONS[reaction];
             let mut reach = guess.bins[index].end.total + guess.bins[index].insoluble_water;
             for kind in 0..3 {
                 if moles[kind] != 0.0 {
@@ -152,7 +150,7 @@ fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mu
                     taken[kind] = taken[kind] + extent * moles[kind];
                 }
             }
-        }
+        });
         let ions = ions(&state.aerosol[index]);
         for kind in 0..3 {
             holds[index][kind] = ions[CONDENSED[VOLATILE[kind]]];
@@ -195,6 +193,6 @@ fn hydrate<R: Real>(
     let [dissolved, moist, deliquesced] = shares;
     let water =
         salts.full_water(&guess.surroundings.hydration).fma(dissolved, bin.insoluble_water * moist);
-    species[WATER] = water * (outputs[CURVATURE] * 0.01 + 1.0);
-    species[HYSW] = hysteresis_water(&salts.crystals) * deliquesced;
+    species[WATER] = water * (outputs[CURVATURE] * 0.01 + HOST_WATER);
+    species[HYSW] = hysteresis_water(&salts.crystals) * deliquesced * HOST_WATER;
 }

@@ -21,6 +21,7 @@ use crate::cell::{Meteorology, State};
 use crate::physics::dynamics::evolve;
 use crate::physics::transfer::Transfer;
 use crate::real::Real;
+use crate::species::{Bins, MAX_BINS};
 
 /// What stands between the features and the budget head: the one part that differs by engine.
 pub trait Network<R> {
@@ -50,19 +51,40 @@ impl<R: Real> Advance<R> {
     }
 }
 
-/// Advances a valid, non-negative cell by `dt` seconds. Whatever the network returns, the state
-/// stays finite and non-negative, and each family keeps its total to rounding.
-#[inline(always)]
-pub fn advance<R: Real>(
-    network: &mut impl Network<R>,
-    met: &Meteorology<R>,
-    state: &mut State<R>,
-    dt: R,
-) -> Advance<R> {
-    let guess = Guess::new(met, state, dt);
-    let mut outputs = [[R::of(0.0); N_OUTPUTS]; crate::species::MAX_BINS];
-    let novelty = network.predict(&mut Features::of(&guess, state, dt), &mut outputs);
-    let ln_error = head::partition(&guess, &mut outputs, state);
-    let transfer = evolve(&guess.surroundings.air, &guess.particles, state, dt);
-    Advance { transfer, ln_error, novelty }
+/// Room for what a step works out, which is too large to set up again for every few cells.
+pub struct Workspace<R: Real> {
+    guess: Guess<R>,
+    features: Features<R>,
+    outputs: Outputs<R>,
+}
+
+impl<R: Real> Workspace<R> {
+    /// For cells with these bins.
+    #[inline(always)]
+    pub fn new(bins: Bins) -> Self {
+        Workspace {
+            guess: Guess::blank(bins),
+            features: Features::blank(),
+            outputs: [[R::of(0.0); N_OUTPUTS]; MAX_BINS],
+        }
+    }
+
+    /// Advances a valid, non-negative cell by `dt` seconds. Whatever the network returns, the state
+    /// stays finite and non-negative, and each family keeps its total to rounding.
+    #[inline(always)]
+    pub fn advance(
+        &mut self,
+        network: &mut impl Network<R>,
+        met: &Meteorology<R>,
+        state: &mut State<R>,
+        dt: R,
+    ) -> Advance<R> {
+        let Workspace { guess, features, outputs } = self;
+        guess.make(met, state, dt);
+        features.describe(guess, state.bins.count(), dt);
+        let novelty = network.predict(features, outputs);
+        let ln_error = head::partition(guess, outputs, state);
+        let transfer = evolve(&guess.surroundings.air, &guess.particles, state, dt);
+        Advance { transfer, ln_error, novelty }
+    }
 }

@@ -9,7 +9,7 @@ use crate::physics::activity::ION_COUNT;
 use crate::physics::electrolytes::{TRACE, dot, is_sulfate_rich};
 use crate::physics::solubility::{LEAST_DISSOLVED, SALTS};
 use crate::physics::water::{PRESENT, must_crystallise};
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 use crate::species::aerosol::{CA, MSA, NA, NH4, SO4};
 
 /// The salts of a sulfate-poor bin, which lead [`SALTS`]. Sulfate-rich bins are left to the network.
@@ -33,6 +33,12 @@ impl<R: Real> Phase<R> {
         Phase { quotas: [R::of(UNLIMITED); N_NEUTRAL_SALTS], liquid, saturation: R::of(0.0) }
     }
 
+    /// Forgets the quotas, so that everything dissolves at the next call.
+    #[inline(always)]
+    pub fn restart(&mut self) {
+        self.quotas = [R::of(UNLIMITED); N_NEUTRAL_SALTS];
+    }
+
     /// Dissolves the salts up to their quotas, or wholly where `wet`, and revises the quotas.
     #[inline(always)]
     pub fn settle(
@@ -49,13 +55,13 @@ impl<R: Real> Phase<R> {
         let mut water = everything;
         for _ in 0..2 {
             let (mut anchored, mut growing) = (everything, zero);
-            for index in 0..N_NEUTRAL_SALTS {
+            unrolled!(index < N_NEUTRAL_SALTS, {
                 let salt = SALTS[index].electrolyte;
                 let saturated = salts.crystals[salt].above(self.quotas[index] * water);
                 let weight = R::select(saturated, per_electrolyte[salt], zero);
                 anchored = anchored - salts.crystals[salt] * weight;
                 growing = self.quotas[index].fma(weight, growing);
-            }
+            });
             water =
                 (anchored.max(everything * 1e-3) / growing.complement().at_least(1e-3)).min(water);
         }
@@ -63,7 +69,7 @@ impl<R: Real> Phase<R> {
         let whole = wet | is_sulfate_rich(&salts.soluble);
         let mut ions = salts.soluble;
         let mut dissolved = [zero; N_NEUTRAL_SALTS];
-        for index in 0..N_NEUTRAL_SALTS {
+        unrolled!(index < N_NEUTRAL_SALTS, {
             let salt = &SALTS[index];
             let amount = salts.crystals[salt.electrolyte];
             dissolved[index] = R::select(whole, amount, amount.min(self.quotas[index] * water));
@@ -71,12 +77,12 @@ impl<R: Real> Phase<R> {
             ions[salt.cation] =
                 (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
             ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
-        }
+        });
         self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
 
         let per_water = self.liquid.water.recip();
         self.saturation = R::of(-10.0);
-        for index in 0..N_NEUTRAL_SALTS {
+        unrolled!(index < N_NEUTRAL_SALTS, {
             let salt = &SALTS[index];
             let (cation, anion) =
                 (self.liquid.molalities[salt.cation], self.liquid.molalities[salt.anion]);
@@ -92,7 +98,7 @@ impl<R: Real> Phase<R> {
                 (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
             let present = salts.crystals[salt.electrolyte].above(salts.total * PRESENT);
             self.saturation = R::select(present, self.saturation.max(saturation), self.saturation);
-        }
+        });
     }
 
     /// Where a bin on the dry branch holds no liquid.

@@ -9,7 +9,7 @@ use crate::physics::deliquescence::Deliquescence;
 use crate::physics::equilibria::{Constants, Solutions, VantHoff};
 use crate::physics::solubility::SALTS;
 use crate::physics::water::Hydration;
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 use crate::species::N_IONS;
 use crate::species::aerosol::{NH4, NO3};
 
@@ -40,12 +40,9 @@ impl<R: Real> Surroundings<R> {
         let solutions = Solutions::at(constants, humidity);
         let law = VantHoff::at(air.temperature);
         let mut solubilities = [Coefficient([humidity; N_MEDIA]); N_NEUTRAL_SALTS];
-        solubilities[0] = SALTS[0].ln_saturation(&law, humidity);
-        solubilities[1] = SALTS[1].ln_saturation(&law, humidity);
-        solubilities[2] = SALTS[2].ln_saturation(&law, humidity);
-        solubilities[3] = SALTS[3].ln_saturation(&law, humidity);
-        solubilities[4] = SALTS[4].ln_saturation(&law, humidity);
-        solubilities[5] = SALTS[5].ln_saturation(&law, humidity);
+        unrolled!(index < N_NEUTRAL_SALTS, {
+            solubilities[index] = SALTS[index].ln_saturation(&law, humidity);
+        });
 
         let mut pure = [R::of(0.0); N_IONS];
         (pure[NH4], pure[NO3]) = (R::of(1.0), R::of(1.0));

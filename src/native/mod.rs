@@ -10,7 +10,7 @@ pub use lanes::{InstructionSet, Kernel, Vector};
 use self::network::{Activations, Network};
 use crate::Error;
 use crate::cell::State;
-use crate::emulator::{self, Features, Outputs, Scaling};
+use crate::emulator::{self, Features, Outputs, Scaling, Workspace};
 use crate::engine::{Emulator, Schedule};
 use crate::model::{Card, Model};
 use crate::physics::transfer::Transfer;
@@ -84,7 +84,7 @@ impl Kernel for TileStep<'_> {
         let TileStep { emulator, tile, schedule } = self;
         let bins = emulator.card.bins;
         let mut predictor = Predictor { emulator, activations: Activations::<V>::new() };
-        let mut state = State::empty(bins);
+        let (mut workspace, mut state) = (Workspace::new(bins), State::empty(bins));
         for lane in (0..tile.len).step_by(V::LANES) {
             let mut met = [V::of(0.0); N_MET];
             for index in 0..N_MET {
@@ -95,7 +95,7 @@ impl Kernel for TileStep<'_> {
             }
             let (mut transfer, mut doubt) = (Transfer::identity(bins), V::splat(f32::MIN));
             for _ in 0..schedule.repeats {
-                let advance = emulator::advance(
+                let advance = workspace.advance(
                     &mut predictor,
                     &met.into(),
                     &mut state,

@@ -7,7 +7,7 @@ pub mod fits;
 
 use super::electrolytes::{Electrolytes, TRACE, dot, salt};
 use super::water::LOWEST_ACTIVITY;
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 
 /// The number of electrolytes that count as a medium: all but the methanesulfonates.
 pub const N_MEDIA: usize = 15;
@@ -82,11 +82,11 @@ impl<R: Real> Coefficient<R> {
     pub fn at(activity: R, fits: &Fits) -> Self {
         let activity = activity.at_least(LOWEST_ACTIVITY);
         let mut logarithms = [R::of(0.0); N_MEDIA];
-        for medium in 0..N_MEDIA {
+        unrolled!(medium < N_MEDIA, {
             if fits[medium][0] != 0.0 {
                 logarithms[medium] = activity.polynomial(&fits[medium]);
             }
-        }
+        });
         Coefficient(logarithms)
     }
 

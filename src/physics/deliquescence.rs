@@ -2,7 +2,7 @@
 
 use super::electrolytes::Electrolytes;
 use super::electrolytes::salt::*;
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 
 /// The mutual deliquescence humidity of any mixture with calcium nitrate or chloride.
 const WITH_CALCIUM: f64 = 0.1;
@@ -70,9 +70,9 @@ impl<R: Real> Deliquescence<R> {
         let mut mixtures = [with_calcium; MIXTURES.len()];
         // WRF-Chem adds one per cent to the fits.
         let per_cent = activity * 100.0 - 1.0;
-        for index in 0..MIXTURES.len() {
+        unrolled!(index < MIXTURES.len(), {
             mixtures[index] = !per_cent.below(temperature.polynomial(&MIXTURES[index].1));
-        }
+        });
         Deliquescence { mixtures, with_calcium }
     }
 
@@ -86,11 +86,12 @@ impl<R: Real> Deliquescence<R> {
         }
         // The largest mixture that is present comes last, and so decides.
         let mut liquid = never;
-        for index in (0..MIXTURES.len()).rev() {
+        unrolled!(from_end < MIXTURES.len(), {
+            let index = MIXTURES.len() - 1 - from_end;
             let [first, second, third, fourth] = MEMBERS[index];
             let found = present[first] & present[second] & present[third] & present[fourth];
             liquid = (found & self.mixtures[index]) | (!found & liquid);
-        }
+        });
         let calcium = present[CA_NITRATE] | present[CA_CHLORIDE];
         (calcium & self.with_calcium) | (!calcium & liquid)
     }

@@ -2,7 +2,7 @@
 
 use super::electrolytes::{Electrolytes, Ions, N_ELECTROLYTES, TRACE, dot, salt};
 use crate::cell::Bin;
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 use crate::species::DENSITY;
 use crate::species::aerosol::{BC, CA, CL, CO3, MSA, NA, NH4, NO3, OC, OIN, SO4};
 
@@ -64,10 +64,11 @@ impl<R: Real> Hydration<R> {
         let logarithm = deficit * deficit.polynomial(&[1.0, 1.0 / 2.0, 1.0 / 3.0]);
         let dilute = logarithm.recip();
         let mut per_electrolyte = [R::of(0.0); N_ELECTROLYTES];
-        for (index, (fit, slope)) in BINARY.iter().enumerate() {
+        unrolled!(index < BINARY.len(), {
+            let (fit, slope) = &BINARY[index];
             let water = (fitted.polynomial(fit).recip() - 1.0) * (1000.0 / WATER_MOLALITY);
             per_electrolyte[index] = R::select(concentrated, water, dilute * (1000.0 / slope));
-        }
+        });
         for index in 0..STAND_INS.len() {
             per_electrolyte[BINARY.len() + index] = per_electrolyte[STAND_INS[index]];
         }
