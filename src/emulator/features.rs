@@ -1,6 +1,6 @@
-//! What the network sees: ratios that describe the air, each bin, and the first guess.
+//! What the network sees: mostly ratios, which describe the air, each bin, and the first guess.
 //!
-//! All are bounded and floored, so that zeros are ordinary and the size of the numbers says nothing.
+//! All are bounded and floored, so that zeros are ordinary.
 
 use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC};
 use super::guess::{BinGuess, Guess, VOLATILE};
@@ -13,7 +13,7 @@ use crate::species::aerosol::{CL, MSA, NA, NH4, NO3, SO4};
 use crate::species::{CONDENSED, MAX_BINS, gas};
 
 /// The number of features of the air.
-pub const N_AIR_FEATURES: usize = 23;
+pub const N_AIR_FEATURES: usize = 24;
 /// The number of features of a bin.
 pub const N_BIN_FEATURES: usize = 64;
 
@@ -61,7 +61,7 @@ impl<R: Real> Token<'_, R> {
 
 impl<R: Real> Features<R> {
     #[inline(always)]
-    pub(super) fn blank() -> Self {
+    pub(crate) fn blank() -> Self {
         Features {
             air: [R::of(0.0); N_AIR_FEATURES],
             bins: [[R::of(0.0); N_BIN_FEATURES]; MAX_BINS],
@@ -111,6 +111,7 @@ fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<
     token.push(humidity.within(0.7, 0.85));
     token.log(dt, 10.0, 1e5);
     token.log(totals.uptake, 1e-3, 1e3);
+    token.log(totals.solutes, 1e-3, 3.0);
     let [before, _, after] = &guess.gas;
     let solids = guess.surroundings.dry_products;
     for acid in [NITRIC, HYDROCHLORIC] {

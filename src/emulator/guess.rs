@@ -120,6 +120,7 @@ impl<R: Real> Guess<R> {
         for iteration in 0..FIRST_SETTLINGS {
             for bin in &mut self.bins[..n_bins] {
                 bin.phase.settle(surroundings, &bin.end, bin.insoluble_water, bin.wet);
+                bin.phase.revise(surroundings, &bin.end);
                 if iteration == 0 {
                     bin.full_saturation = bin.phase.saturation;
                 }
@@ -169,6 +170,7 @@ impl<R: Real> Guess<R> {
                 & bin.full_saturation.below(R::of(0.0))
                 & !is_sulfate_rich(&bin.start.soluble);
             bin.wet = bin.wet | (dissolves & bin.mineral.below(R::of(MOST_MINERAL)));
+            bin.solid = bin.solid & !bin.wet;
         }
         for kind in 0..3 {
             self.gas[0][kind] = condensed.gas[VOLATILE[kind]] * MICROMOLES_PER_PPMV;
@@ -182,7 +184,13 @@ impl<R: Real> Guess<R> {
         for sub_step in 0..=SUB_STEPS.len() {
             for bin in &mut self.bins[..bins.count()] {
                 bin.phase.settle(&self.surroundings, &bin.end, bin.insoluble_water, bin.wet);
-                bin.solid = !bin.wet & bin.phase.is_solid(&self.surroundings, &bin.end);
+                // These two cost a quarter of the guess, and the first sub-steps change little.
+                if (1..SUB_STEPS.len()).contains(&sub_step) {
+                    bin.phase.revise(&self.surroundings, &bin.end);
+                }
+                if sub_step >= 2 {
+                    bin.solid = !bin.wet & bin.phase.is_solid(&self.surroundings, &bin.end);
+                }
             }
             if let Some(&share) = SUB_STEPS.get(sub_step) {
                 self.gas[1] = gas;
@@ -233,7 +241,7 @@ impl<R: Real> BinGuess<R> {
             full_saturation: zero,
             start: nothing,
             end: nothing,
-            phase: Phase::dissolved(Liquid::new(nothing.ions, &surroundings.hydration, zero)),
+            phase: Phase::blank(Liquid::new(nothing.ions, &surroundings.hydration, zero)),
             condensed: zero,
             surface: [[zero; 3]; 2],
             last_taken: [zero; 3],

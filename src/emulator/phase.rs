@@ -1,4 +1,4 @@
-//! Which of a bin's salts are dissolved: a flash calculation that gains one iteration at each call.
+//! Which of a bin's salts are dissolved: a flash calculation, iterated along with the sub-steps.
 //!
 //! At a fixed humidity, saturation depends on the liquid's composition and not on its amount. So each
 //! salt gets a quota of the liquid, and the amount follows from the salts that do not fill theirs.
@@ -21,16 +21,24 @@ const UNLIMITED: f64 = 10.0;
 pub struct Phase<R> {
     /// How much of each salt the liquid can hold, in µmol per µg of its water.
     quotas: [R; N_NEUTRAL_SALTS],
+    /// How much of each it does hold.
+    dissolved: [R; N_NEUTRAL_SALTS],
     pub liquid: Liquid<R>,
     /// The natural logarithm of the highest saturation ratio among the salts that are present.
     pub saturation: R,
 }
 
 impl<R: Real> Phase<R> {
-    /// The start of the search: everything is dissolved.
+    /// Room for a search, which [`restart`](Phase::restart) begins.
     #[inline(always)]
-    pub fn dissolved(liquid: Liquid<R>) -> Self {
-        Phase { quotas: [R::of(UNLIMITED); N_NEUTRAL_SALTS], liquid, saturation: R::of(0.0) }
+    pub fn blank(liquid: Liquid<R>) -> Self {
+        let zero = R::of(0.0);
+        Phase {
+            quotas: [zero; N_NEUTRAL_SALTS],
+            dissolved: [zero; N_NEUTRAL_SALTS],
+            liquid,
+            saturation: zero,
+        }
     }
 
     /// Forgets the quotas, so that everything dissolves at the next call.
@@ -39,7 +47,7 @@ impl<R: Real> Phase<R> {
         self.quotas = [R::of(UNLIMITED); N_NEUTRAL_SALTS];
     }
 
-    /// Dissolves the salts up to their quotas, or wholly where `wet`, and revises the quotas.
+    /// Dissolves the salts up to their quotas, or wholly where `wet`.
     #[inline(always)]
     pub fn settle(
         &mut self,
@@ -79,7 +87,13 @@ impl<R: Real> Phase<R> {
             ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
         });
         self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
+        self.dissolved = dissolved;
+    }
 
+    /// Moves each quota towards saturation of the present liquid.
+    #[inline(always)]
+    pub fn revise(&mut self, surroundings: &Surroundings<R>, salts: &Salts<R>) {
+        let (zero, dissolved) = (R::of(0.0), self.dissolved);
         let per_water = self.liquid.water.recip();
         self.saturation = R::of(-10.0);
         unrolled!(index < N_NEUTRAL_SALTS, {

@@ -4,6 +4,8 @@
 mod dense;
 mod lanes;
 mod network;
+#[cfg(test)]
+mod tests;
 
 pub use lanes::{InstructionSet, Kernel, Vector};
 

@@ -64,9 +64,9 @@ impl Data {
         self.training.len().div_ceil(self.runs_per_pool())
     }
 
-    /// Cells from all over the training records, and the order in which to learn them. Both depend
+    /// Shuffled cells from all over the training records. They depend
     /// only on the seed and `index`, so that a resumed run sees what the killed one would have.
-    pub fn pool(&self, index: usize) -> Result<(Records, Vec<usize>)> {
+    pub fn pool(&self, index: usize) -> Result<Records> {
         let (epoch, part) = (index / self.pools_per_epoch(), index % self.pools_per_epoch());
         let stream =
             |number: usize| StdRng::seed_from_u64(self.seed.rotate_left(32) ^ number as u64);
@@ -78,13 +78,12 @@ impl Data {
         let pool = read(&self.source, &runs)?;
         let mut order: Vec<_> = (0..pool.len()).collect();
         order.shuffle(&mut stream(2 * index + 2));
-        Ok((pool, order))
+        Ok(pool.select(&order))
     }
 
     /// Shows every training cell to `visit`.
     pub fn for_each_pool(&self, mut visit: impl FnMut(&Records)) -> Result<()> {
-        (0..self.pools_per_epoch())
-            .try_for_each(|index| self.pool(index).map(|(pool, _)| visit(&pool)))
+        (0..self.pools_per_epoch()).try_for_each(|index| self.pool(index).map(|pool| visit(&pool)))
     }
 }
 
@@ -118,4 +117,11 @@ fn read(source: &Source, runs: &[Range<usize>]) -> Result<Records> {
         Ok(part)
     });
     Ok(Records::concatenate(source.bins(), parts.collect::<Result<_>>()?))
+}
+
+/// The cells in order, `size` at a time.
+pub fn batches(cells: &Records, size: usize) -> impl Iterator<Item = Records> {
+    let batch =
+        move |first: usize| cells.select(&Vec::from_iter(first..cells.len().min(first + size)));
+    (0..cells.len()).step_by(size).map(batch)
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::budget::Budget;
 use crate::checkpoint::{Checkpoint, Position, copy};
-use crate::data::Data;
+use crate::data::{Data, batches};
 use crate::optimiser::Optimiser;
 use crate::paper::Paper;
 use crate::{Recipe, Settings};
@@ -193,16 +193,16 @@ impl Run<'_> {
 
     fn learn_pool(&mut self, report: &mut impl FnMut(Progress)) -> Result<()> {
         let Checkpoint { position, weights, optimiser: moments, .. } = &mut self.state;
-        let (pool, order) = self.data.pool(position.pools)?;
+        let pool = self.data.pool(position.pools)?;
         position.pools += 1;
-        for cells in order.chunks(self.settings.batch) {
+        for cells in batches(&pool, self.settings.batch) {
             let done =
                 (position.samples as f64 + cells.len() as f64 / 2.0) / self.settings.samples as f64;
             let (optimiser, factor) = match self.settings.recipe {
                 Recipe::Budget => (Optimiser::SOAP, (done / WARM_UP).min(1.0 - done).max(0.0)),
                 Recipe::Paper => (Optimiser::ADAM, 0.5f64.powi(position.plateaus)),
             };
-            let loss = self.objective.loss(weights, &pool.select(cells), true)?;
+            let loss = self.objective.loss(weights, &cells, true)?;
             ensure!(
                 loss.is_finite(),
                 "training diverged; delete the checkpoint and lower the rate"
@@ -225,10 +225,8 @@ impl Run<'_> {
     fn validate(&mut self, report: &mut impl FnMut(Progress)) -> Result<()> {
         let validation = &self.data.validation;
         let mut loss = 0.0;
-        for cells in (0..validation.len()).collect::<Vec<_>>().chunks(self.settings.batch) {
-            let mean = tch::no_grad(|| {
-                self.objective.loss(&self.state.weights, &validation.select(cells), false)
-            })?;
+        for cells in batches(validation, self.settings.batch) {
+            let mean = tch::no_grad(|| self.objective.loss(&self.state.weights, &cells, false))?;
             loss += mean * cells.len() as f64 / validation.len() as f64;
         }
         let position = &mut self.state.position;

@@ -103,12 +103,16 @@ fn state_loss(
         terms.push(term(ours[NUM], truth[NUM], before[NUM].max(truth[NUM]) * 0.3));
         terms.push(term(ours[CO3], truth[CO3], before[CO3] + salts * SHARED_SCALE) * 0.3);
     }
-    // Polluted cells count for more, as they do in any sum over a model's grid.
-    sum(terms) * (salts * (1.0 / 5.0)).within(0.05, 8.0).sqrt()
+    sum(terms) * importance(salts)
+}
+
+/// Polluted cells count for more, as they do in any sum over a model's grid. `salts` is in µg/kg.
+fn importance(salts: Symbol) -> Symbol {
+    (salts * (1.0 / 5.0)).within(0.05, 8.0).sqrt()
 }
 
 /// What the screen guards against: the largest error in a main species, summed over the bins, as a
-/// share of the cell's main ions, with its water in the case of water.
+/// share of the cell's main ions, with its water in the case of water; weighted by [`importance`].
 fn screened_error(ours: &State<Symbol>, truth: &State<Symbol>) -> Symbol {
     let error = |species: usize| {
         sum((0..ours.bins.count())
@@ -117,6 +121,7 @@ fn screened_error(ours: &State<Symbol>, truth: &State<Symbol>) -> Symbol {
     let ions = sum([SO4, NO3, NH4, CL].map(|ion| truth.total(ion))) + IMMATERIAL;
     let worst_ion = error(SO4).max(error(NO3)).max(error(NH4)).max(error(CL));
     (worst_ion / ions).max(error(WATER) / (ions + truth.total(WATER))).at_most(10.0)
+        * importance(ions).at_least(0.5)
 }
 
 /// The pinball loss, which is lowest where the estimate is the [`ERROR_QUANTILE`].

@@ -88,7 +88,7 @@ impl Budget {
     }
 }
 
-/// The inputs of [`loss::record`] for the chunk that starts at `first`. The last cell fills the rest.
+/// The inputs of [`loss::record`] for the chunk that starts at `first`. Its first cell fills any gap.
 fn inputs(cells: &Records, first: usize) -> Vec<Values> {
     let dt = [ArrayView1::from(&cells.dt)];
     let rows = cells
@@ -97,8 +97,13 @@ fn inputs(cells: &Records, first: usize) -> Vec<Values> {
         .chain(cells.state.outer_iter())
         .chain(dt)
         .chain(cells.next.outer_iter());
-    rows.map(|row| Values(std::array::from_fn(|lane| row[(first + lane).min(cells.len() - 1)])))
-        .collect()
+    let chunk = |row: ArrayView1<f32>| {
+        let rest = &row.to_slice().expect("standard layout")[first..];
+        let mut values = Values([rest[0]; CHUNK]);
+        values.0.iter_mut().zip(rest).for_each(|(value, &cell)| *value = cell);
+        values
+    };
+    rows.map(chunk).collect()
 }
 
 impl Objective for Budget {

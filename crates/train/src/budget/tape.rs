@@ -253,3 +253,50 @@ impl Kernel for Backward<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use aimaci::Bins;
+    use aimaci::emulator::N_OUTPUTS;
+    use aimaci_records::Source;
+
+    use super::super::{inputs, loss};
+    use super::*;
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        const NUDGE: f32 = 0.01;
+        let cells =
+            Source::open(&["../../tests/data/parcels_3600s.nc"]).unwrap().read(0..100).unwrap();
+        let mut tape = Tape::new(&loss::record(Bins::Four, None));
+        let carried = tape.begin(&inputs(&cells, 0));
+        let outputs: Vec<_> =
+            (0..4 * N_OUTPUTS).map(|index| Values([(index as f32).sin() * 0.5; CHUNK])).collect();
+        let mut gradients = outputs.clone();
+        // A second pass shows that the first left nothing behind.
+        for _ in 0..2 {
+            tape.finish(&carried, &outputs);
+            tape.differentiate(&mut gradients);
+        }
+
+        let mut agreeing = 0;
+        for (index, gradient) in gradients.iter().enumerate() {
+            let [low, high] = [-NUDGE, NUDGE].map(|nudge| {
+                let mut outputs = outputs.clone();
+                outputs[index].0.iter_mut().for_each(|value| *value += nudge);
+                tape.finish(&carried, &outputs).0
+            });
+            let agrees = |&lane: &usize| {
+                ((high[lane] - low[lane]) / (2.0 * NUDGE) - gradient.0[lane]).abs()
+                    < 0.05 * gradient.0[lane].abs() + 0.02
+            };
+            agreeing += (0..CHUNK).filter(agrees).count();
+        }
+        // The loss has kinks, and the error estimate's label is detached.
+        assert!(agreeing > gradients.len() * CHUNK * 85 / 100, "{agreeing}");
+        assert!(
+            gradients.iter().flat_map(|values| values.0).filter(|value| value.abs() > 0.1).count()
+                > gradients.len() * CHUNK / 5
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! The emulator through the Rust interface.
+
+mod accuracy;
+mod bad_input;
+mod invariants;
+#[cfg(feature = "torch")]
+mod libtorch;
+mod model_file;
+mod support;
+#[path = "../wild/mod.rs"]
+mod wild;
