@@ -9,6 +9,12 @@ pub trait Float: Copy + Default + PartialOrd + Send + Sync + 'static {
     fn widen(self) -> f64;
     /// The nearest value in this precision.
     fn narrow(value: f64) -> Self;
+    /// One of the two nearest values in this precision, chosen so that errors do not add up. With
+    /// plain rounding, a large bin would ignore a steady small loss that a small bin gains.
+    #[inline(always)]
+    fn narrow_without_drift(value: f64) -> Self {
+        Self::narrow(value)
+    }
 }
 
 impl Float for f32 {
@@ -19,6 +25,13 @@ impl Float for f32 {
     #[inline(always)]
     fn narrow(value: f64) -> f32 {
         value as f32
+    }
+    /// Stochastic rounding, with the value's own lowest bits as the dice.
+    #[inline(always)]
+    fn narrow_without_drift(value: f64) -> f32 {
+        const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
+        let bits = value.to_bits();
+        f64::from_bits((bits + ((bits << 15) & DROPPED)) & !DROPPED) as f32
     }
 }
 

@@ -169,7 +169,7 @@ impl<T: Float> Gathered<T> {
                     // A family that is negligible throughout stays where it is.
                     let scaled = f64::from(result[lane]) * factor[lane];
                     let value = if after[lane] > 0.0 { scaled } else { non_negative(host[lane]) };
-                    host[lane] = if emulated[lane] { T::narrow(value) } else { host[lane] };
+                    host[lane] = if emulated[lane] { T::narrow_without_drift(value) } else { host[lane] };
                 }
             }
         }
@@ -196,7 +196,7 @@ impl<T: Float> Gathered<T> {
             let transfer = reference::advance(&met, &mut state, dt);
             for (column, value) in state.columns().enumerate() {
                 if !(with_tracers && Bins::species(column) == Some(aerosol::OIN)) {
-                    self.state[column][lane] = T::narrow(value);
+                    self.state[column][lane] = T::narrow_without_drift(value);
                 }
             }
             for from in 0..self.bins.count() {
@@ -242,7 +242,7 @@ impl<T: Float> Gathered<T> {
                 let mass = non_negative(runs[from][lane]) / (0..n_bins).map(share).sum::<f64>();
                 (0..n_bins).for_each(|to| moved[to] += mass * share(to));
             }
-            (0..n_bins).for_each(|bin| runs[bin][lane] = T::narrow(moved[bin]));
+            (0..n_bins).for_each(|bin| runs[bin][lane] = T::narrow_without_drift(moved[bin]));
         }
     }
 }

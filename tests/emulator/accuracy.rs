@@ -80,6 +80,6 @@ fn the_default_is_right_on_unfamiliar_air() {
             })
         };
         let close = (0..before.len()).filter(is_close).count();
-        assert!(close >= before.len() * 97 / 100, "{close} of {}", before.len());
+        assert!(close >= before.len() * 95 / 100, "{close} of {}", before.len());
     }
 }

@@ -10,7 +10,7 @@ use crate::support::{Grid, assert_refused, file_of, options, random_model, stage
 #[test]
 fn a_model_of_format_1_still_means_what_it_meant() {
     let scheme =
-        Scheme::new(&options("tests/data/model-format-1.safetensors", Solver::Emulator)).unwrap();
+        Scheme::new(&options(&"tests/data/model-format-1.safetensors", Solver::Emulator)).unwrap();
     let before = Grid::parcels(Bins::Four);
     let after = before.stepped(&scheme, 3600.0);
     let truth = stage(Bins::Four, "next");
@@ -32,7 +32,7 @@ fn a_model_of_format_1_still_means_what_it_meant() {
 fn a_model_survives_its_file_and_outlives_it() {
     let model = random_model(Bins::Eight, 0.3, 1);
     assert_eq!(Model::from_bytes(&model.to_bytes()).unwrap(), model);
-    let scheme = Scheme::new(&options(file_of(&model.to_bytes()), Solver::Auto)).unwrap();
+    let scheme = Scheme::new(&options(&file_of(&model.to_bytes()), Solver::Auto)).unwrap();
     let before = Grid::parcels(Bins::Eight);
     assert_ne!(before.stepped(&scheme, 60.0).state, before.state);
 }
@@ -58,10 +58,10 @@ fn each_kind_of_bad_file_is_named() {
         (vec![0; 17 << 20], "larger than the limit of 16 MiB"),
         (b"PK\x03\x04".to_vec(), "needs the torch engine"),
     ] {
-        assert_refused(&options(file_of(&bytes), Solver::Auto), cause);
+        assert_refused(&options(&file_of(&bytes), Solver::Auto), cause);
     }
-    assert_refused(&options("no-such-model", Solver::Auto), "cannot read the model no-such-model");
-    assert_refused(&options("/dev/zero", Solver::Auto), "larger than the limit");
+    assert_refused(&options(&"no-such-model", Solver::Auto), "cannot read the model no-such-model");
+    assert_refused(&options(&"/dev/zero", Solver::Auto), "larger than the limit");
 }
 
 #[test]

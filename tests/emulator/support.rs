@@ -164,7 +164,7 @@ pub fn file_of(bytes: &[u8]) -> NamedTempFile {
     file
 }
 
-pub fn options(model: impl AsRef<Path>, solver: Solver) -> Options {
+pub fn options(model: &impl AsRef<Path>, solver: Solver) -> Options {
     Options { model: Some(model.as_ref().to_owned()), solver, ..Options::default() }
 }
 
