@@ -169,7 +169,8 @@ impl<T: Float> Gathered<T> {
                     // A family that is negligible throughout stays where it is.
                     let scaled = f64::from(result[lane]) * factor[lane];
                     let value = if after[lane] > 0.0 { scaled } else { non_negative(host[lane]) };
-                    host[lane] = if emulated[lane] { T::narrow_without_drift(value) } else { host[lane] };
+                    host[lane] =
+                        if emulated[lane] { T::narrow_without_drift(value) } else { host[lane] };
                 }
             }
         }

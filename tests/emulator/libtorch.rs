@@ -72,12 +72,17 @@ fn modules_pass_both_ways_between_pytorch_and_the_library() {
 
     let native = before.stepped(&embedded(Solver::Emulator), 3600.0);
     assert_agree(&before, &from_pytorch("exported.bin"), &native.state);
-    let screened =
-        before.stepped(&Scheme::new(&on_torch(&path("exported.pt"), Solver::Auto)).unwrap(), 3600.0);
+    let screened = before
+        .stepped(&Scheme::new(&on_torch(&path("exported.pt"), Solver::Auto)).unwrap(), 3600.0);
     let native = before.stepped(&embedded(Solver::Auto), 3600.0);
-    let alike: Vec<_> = (0..before.len()).filter(|&cell| screened.outcome[cell] == native.outcome[cell]).collect();
+    let alike: Vec<_> =
+        (0..before.len()).filter(|&cell| screened.outcome[cell] == native.outcome[cell]).collect();
     assert!(alike.len() >= before.len() - 2);
-    assert_agree(&before.select(&alike), &screened.select(&alike).state, &native.select(&alike).state);
+    assert_agree(
+        &before.select(&alike),
+        &screened.select(&alike).state,
+        &native.select(&alike).state,
+    );
 
     let user = Scheme::new(&on_torch(&path("user.pt"), Solver::Auto)).unwrap();
     let after = before.stepped(&user, 3600.0);

@@ -58,6 +58,14 @@ impl Console {
         }
     }
 
+    /// A line about a long job, which reaches a batch log as the bar does not.
+    #[cfg(feature = "torch")]
+    pub fn note(&self, message: &str) {
+        if !self.quiet {
+            say("note", message);
+        }
+    }
+
     /// Reports an error, and gives the exit status for it.
     pub fn fail(&self, error: &anyhow::Error) -> i32 {
         let message = format!("{error:#}");

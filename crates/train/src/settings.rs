@@ -62,10 +62,10 @@ impl Settings {
     ) -> Settings {
         let (batch, rate) = match (recipe, &from) {
             (Recipe::Paper, _) => (2048, 1e-3),
-            (Recipe::Budget, None) => (512, 3e-3),
+            (Recipe::Budget, None) => (512, 6e-3),
             (Recipe::Budget, Some(_)) => (512, 1e-3),
         };
-        let fresh = (Architecture { width: 36, heads: 4, hidden: 72 }, 0.05);
+        let fresh = (Architecture { width: 24, heads: 4, hidden: 72 }, 0.05);
         let (architecture, error_limit) =
             from.as_ref().map_or(fresh, Model::architecture_and_error_limit);
         Settings {

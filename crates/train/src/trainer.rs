@@ -42,8 +42,8 @@ pub(crate) trait Objective {
 /// What a run tells as it goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
-    /// Something was assumed or passed over in reading the records.
-    Warning(&'a str),
+    /// What was assumed or passed over in reading the records.
+    Warnings(&'a [String]),
     /// A checkpoint was found, with this many samples done.
     Resumed(usize),
     /// This many samples are done.
@@ -81,7 +81,7 @@ pub fn train(settings: &Settings, mut report: impl FnMut(Progress)) -> Result<Su
     let device = find_device(settings.device)?;
     tch::set_num_threads(settings.threads as i32);
     let data = Data::open(settings)?;
-    data.source.warnings().iter().for_each(|warning| report(Progress::Warning(warning)));
+    report(Progress::Warnings(data.source.warnings()));
     let files: Vec<_> =
         data.source.files().iter().map(|(path, _)| path).chain(&settings.validation).collect();
     ensure_not_an_input(&settings.output, &files)?;

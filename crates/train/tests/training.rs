@@ -32,7 +32,9 @@ fn gas_error(model: &Path, engine: Engine) -> f32 {
     .unwrap();
     let mut ours = cells.state.clone();
     scheme.step(3600.0, cells.met.as_slice().unwrap(), ours.as_slice_mut().unwrap(), None).unwrap();
-    let distance = |state: &ndarray::Array2<f32>| (&cells.next - state).slice(ndarray::s![1..4, ..]).abs().sum();
+    let distance = |state: &ndarray::Array2<f32>| {
+        (&cells.next - state).slice(ndarray::s![1..4, ..]).abs().sum()
+    };
     distance(&ours) / distance(&cells.state)
 }
 

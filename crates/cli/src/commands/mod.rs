@@ -1,9 +1,11 @@
 //! The subcommands. Each module has `Arguments` and `run`.
 
 mod evaluate;
+mod export;
 mod generate;
 mod info;
 mod step;
+mod train;
 
 use anyhow::Result;
 
@@ -17,6 +19,10 @@ pub enum Command {
     Evaluate(evaluate::Arguments),
     /// Make training records from forced air parcels, labelled by the reference solver
     Generate(generate::Arguments),
+    /// Train a model on records (needs the LibTorch build)
+    Train(train::Arguments),
+    /// Write a model as TorchScript, for PyTorch and FTorch (needs the LibTorch build)
+    Export(export::Arguments),
     /// Describe a model, and measure how well it conserves mass
     Info(info::Arguments),
 }
@@ -27,7 +33,14 @@ impl Command {
             Command::Step(arguments) => step::run(arguments, console),
             Command::Evaluate(arguments) => evaluate::run(arguments, console),
             Command::Generate(arguments) => generate::run(arguments, console),
+            Command::Train(arguments) => train::run(arguments, console),
+            Command::Export(arguments) => export::run(arguments, console),
             Command::Info(arguments) => info::run(arguments, console),
         }
     }
+}
+
+#[cfg(not(feature = "torch"))]
+fn needs_libtorch(command: &str) -> anyhow::Error {
+    anyhow::anyhow!("{command} needs LibTorch, which this build lacks; run `make install TORCH=1`")
 }
