@@ -6,7 +6,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 ///
 /// The same generic code runs on `f64` in the reference solver, on `f32` SIMD vectors in the native
 /// engine, and on symbols that record it for differentiation and export. Such code therefore
-/// - never branches on a value: it computes both sides and [`select`](Real::select)s;
+/// - does not branch on a value: it computes both sides and [`select`](Real::select)s;
 /// - keeps both sides finite and within the range of `f32`, since gradients flow through both;
 /// - is `#[inline(always)]` and loops rather than passing closures, because only inlined code
 ///   inherits the instruction set that was chosen at run time.
@@ -45,6 +45,13 @@ pub trait Real:
     fn below(self, other: Self) -> Self::Mask;
     /// `yes` where `mask` holds and `no` elsewhere.
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    /// False only if `mask` is known to hold nowhere. Work whose result would be selected only where
+    /// it holds may then be skipped; nothing else may depend on this, or cells would affect each other.
+    #[inline(always)]
+    fn anywhere(_mask: Self::Mask) -> bool {
+        true
+    }
 
     /// Where `self > other`.
     #[inline(always)]

@@ -55,8 +55,14 @@ impl<R: Real> Linearised<R> {
         for kind in 0..3 {
             uptake[kind] = bin.uptake[VOLATILE[kind]] * share;
         }
-        let mut result = Linearised::liquid(bin, surroundings, gas, uptake);
-        result.replace(bin.solid, &Linearised::solid(bin, surroundings, gas, uptake));
+        let mut result = if R::anywhere(!bin.solid) {
+            Linearised::liquid(bin, surroundings, gas, uptake)
+        } else {
+            Linearised::idle()
+        };
+        if R::anywhere(bin.solid) {
+            result.replace(bin.solid, &Linearised::solid(bin, surroundings, gas, uptake));
+        }
 
         // Calcite takes up both acids, solid chlorides trade HCl for HNO3, and solid acid takes NH3.
         let salts = &bin.end;
@@ -66,6 +72,10 @@ impl<R: Real> Linearised<R> {
         let basic = base.above(spent);
         let acidic = bin.solid & !basic & is_sulfate_rich(&salts.soluble);
         let swaps = bin.solid & !basic & chloride.above(spent);
+        let reacts = basic | acidic | swaps;
+        if !R::anywhere(reacts) {
+            return result;
+        }
         let appetite = R::select(
             basic,
             base,
@@ -81,7 +91,6 @@ impl<R: Real> Linearised<R> {
         for rate in &mut rates {
             *rate = *rate * throttle;
         }
-        let reacts = basic | acidic | swaps;
         let absorber = Absorber {
             uptake: rates,
             surface: [zero; 3],
@@ -142,7 +151,11 @@ impl<R: Real> Linearised<R> {
         // Only a sulfate-rich solution holds acid; all else exchanges gases in neutral pairs.
         let rich = is_sulfate_rich(&bin.end.soluble);
         let volatilities = liquid.volatilities(surroundings, rich);
-        let own_acidity = liquid.own_acidity(&surroundings.solutions).at_least(1e-6);
+        let own_acidity = if R::anywhere(rich) {
+            liquid.own_acidity(&surroundings.solutions).at_least(1e-6)
+        } else {
+            R::of(1.0)
+        };
         let acid = R::select(rich, free_acid(&bin.end.ions).at_least(0.0), zero);
         let mut absorber = Absorber {
             uptake,

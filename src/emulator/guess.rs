@@ -120,7 +120,7 @@ impl<R: Real> Guess<R> {
         for iteration in 0..FIRST_SETTLINGS {
             for bin in &mut self.bins[..n_bins] {
                 bin.phase.settle(surroundings, &bin.end, bin.insoluble_water, bin.wet);
-                bin.phase.revise(surroundings, &bin.end);
+                bin.phase.revise(surroundings, &bin.end, bin.wet);
                 if iteration == 0 {
                     bin.full_saturation = bin.phase.saturation;
                 }
@@ -128,7 +128,7 @@ impl<R: Real> Guess<R> {
         }
         let uptake = Uptake::new(&surroundings.air);
         for (bin, particles) in self.bins[..n_bins].iter_mut().zip(&self.particles) {
-            bin.solid = !bin.wet & bin.phase.is_solid(surroundings, &bin.end);
+            bin.solid = bin.phase.is_solid(surroundings, &bin.end, bin.wet);
             let diameter =
                 particles.wet_diameter(R::select(bin.solid, R::of(0.0), bin.phase.liquid.water));
             for gas in 0..N_GASES {
@@ -186,10 +186,10 @@ impl<R: Real> Guess<R> {
                 bin.phase.settle(&self.surroundings, &bin.end, bin.insoluble_water, bin.wet);
                 // These two cost a quarter of the guess, and the first sub-steps change little.
                 if (1..SUB_STEPS.len()).contains(&sub_step) {
-                    bin.phase.revise(&self.surroundings, &bin.end);
+                    bin.phase.revise(&self.surroundings, &bin.end, bin.wet);
                 }
                 if sub_step >= 2 {
-                    bin.solid = !bin.wet & bin.phase.is_solid(&self.surroundings, &bin.end);
+                    bin.solid = bin.phase.is_solid(&self.surroundings, &bin.end, bin.wet);
                 }
             }
             if let Some(&share) = SUB_STEPS.get(sub_step) {

@@ -24,7 +24,8 @@ pub struct Phase<R> {
     /// How much of each it does hold.
     dissolved: [R; N_NEUTRAL_SALTS],
     pub liquid: Liquid<R>,
-    /// The natural logarithm of the highest saturation ratio among the salts that are present.
+    /// The natural logarithm of the highest saturation ratio among the salts that are present;
+    /// zero on the wet branch.
     pub saturation: R,
 }
 
@@ -56,6 +57,34 @@ impl<R: Real> Phase<R> {
         insoluble_water: R,
         wet: R::Mask,
     ) {
+        let partly = !wet & !is_sulfate_rich(&salts.soluble);
+        let mut ions = salts.soluble;
+        unrolled!(index < N_NEUTRAL_SALTS, {
+            self.dissolved[index] = salts.crystals[SALTS[index].electrolyte];
+        });
+        if R::anywhere(partly) {
+            let water = self.balanced_water(surroundings, salts, insoluble_water);
+            unrolled!(index < N_NEUTRAL_SALTS, {
+                let (salt, amount) = (&SALTS[index], self.dissolved[index]);
+                self.dissolved[index] =
+                    R::select(partly, amount.min(self.quotas[index] * water), amount);
+                let solid = amount - self.dissolved[index];
+                ions[salt.cation] =
+                    (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
+                ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
+            });
+        }
+        self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
+    }
+
+    /// The water that the salts hold when each is dissolved up to its quota of that water.
+    #[inline(always)]
+    fn balanced_water(
+        &self,
+        surroundings: &Surroundings<R>,
+        salts: &Salts<R>,
+        insoluble_water: R,
+    ) -> R {
         let zero = R::of(0.0);
         let per_electrolyte = &surroundings.hydration.per_electrolyte;
         let everything = dot(&salts.crystals, per_electrolyte) + insoluble_water + TRACE;
@@ -73,29 +102,18 @@ impl<R: Real> Phase<R> {
             water =
                 (anchored.max(everything * 1e-3) / growing.complement().at_least(1e-3)).min(water);
         }
-
-        let whole = wet | is_sulfate_rich(&salts.soluble);
-        let mut ions = salts.soluble;
-        let mut dissolved = [zero; N_NEUTRAL_SALTS];
-        unrolled!(index < N_NEUTRAL_SALTS, {
-            let salt = &SALTS[index];
-            let amount = salts.crystals[salt.electrolyte];
-            dissolved[index] = R::select(whole, amount, amount.min(self.quotas[index] * water));
-            let solid = amount - dissolved[index];
-            ions[salt.cation] =
-                (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
-            ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
-        });
-        self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
-        self.dissolved = dissolved;
+        water
     }
 
-    /// Moves each quota towards saturation of the present liquid.
+    /// Moves each quota towards saturation of the present liquid, except where `wet`.
     #[inline(always)]
-    pub fn revise(&mut self, surroundings: &Surroundings<R>, salts: &Salts<R>) {
+    pub fn revise(&mut self, surroundings: &Surroundings<R>, salts: &Salts<R>, wet: R::Mask) {
+        self.saturation = R::select(wet, R::of(0.0), R::of(-10.0));
+        if !R::anywhere(!wet) {
+            return;
+        }
         let (zero, dissolved) = (R::of(0.0), self.dissolved);
         let per_water = self.liquid.water.recip();
-        self.saturation = R::of(-10.0);
         unrolled!(index < N_NEUTRAL_SALTS, {
             let salt = &SALTS[index];
             let (cation, anion) =
@@ -108,22 +126,32 @@ impl<R: Real> Phase<R> {
                 (saturation.within(-12.0, 12.0) * (-1.0 / ION_COUNT[salt.electrolyte])).exp();
             // The offset lets a salt that is absent find room once it appears.
             let offset = R::select(saturation.below(zero), R::of(3e-4), R::of(1e-7));
-            self.quotas[index] =
-                (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
+            let quota = (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
+            self.quotas[index] = R::select(wet, self.quotas[index], quota);
             let present = salts.crystals[salt.electrolyte].above(salts.total * PRESENT);
-            self.saturation = R::select(present, self.saturation.max(saturation), self.saturation);
+            self.saturation =
+                R::select(present & !wet, self.saturation.max(saturation), self.saturation);
         });
     }
 
-    /// Where a bin on the dry branch holds no liquid.
+    /// Where a bin holds no liquid.
     #[inline(always)]
-    pub fn is_solid(&self, surroundings: &Surroundings<R>, salts: &Salts<R>) -> R::Mask {
+    pub fn is_solid(
+        &self,
+        surroundings: &Surroundings<R>,
+        salts: &Salts<R>,
+        wet: R::Mask,
+    ) -> R::Mask {
+        if !R::anywhere(!wet) {
+            return !wet;
+        }
         let ions = &salts.ions;
         let sulfuric_acid =
             (ions[NH4] + ions[NA] + ions[CA] * 2.0).below(ions[SO4] + ions[MSA] * 0.5);
         let all_salts = salts.total * 0.4 + ions[CA];
         let too_dry = must_crystallise(surroundings.air.relative_humidity, ions, &salts.crystals)
             | !surroundings.deliquescence.begins(&salts.crystals, all_salts * PRESENT);
-        (too_dry & !sulfuric_acid) | solutes(&self.liquid.ions).below(salts.total * LEAST_DISSOLVED)
+        let dried_up = solutes(&self.liquid.ions).below(salts.total * LEAST_DISSOLVED);
+        !wet & ((too_dry & !sulfuric_acid) | dried_up)
     }
 }

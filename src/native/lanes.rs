@@ -201,6 +201,10 @@ impl<S: Simd> Real for Lanes<S> {
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
         Lanes(mask.select(yes.0, no.0))
     }
+    #[inline(always)]
+    fn anywhere(mask: Self::Mask) -> bool {
+        mask.any_true()
+    }
 
     /// Splits off the power of two, then sums the series of 2 atanh((m - 1)/(m + 1)) for m within a
     /// factor √2 of 1. The relative error is below 3e-7.
@@ -229,16 +233,11 @@ impl<S: Simd> Real for Lanes<S> {
         let exponent = rounded - ROUNDER;
         let rest = exponent.fma(Self::of(-LN_2_LOW), exponent.fma(Self::of(-LN_2_HIGH), argument));
         let power = Lanes::<S>(S::f32s::from_bits(rounded.0.to_bits() << MANTISSA_BITS));
-        power
-            * rest.polynomial(&[
-                1.0,
-                1.0,
-                1.0 / 2.0,
-                1.0 / 6.0,
-                1.0 / 24.0,
-                1.0 / 120.0,
-                1.0 / 720.0,
-            ])
+        // Even and odd terms apart, since one long chain of sums would stall the processor.
+        let square = rest * rest;
+        let even = square.polynomial(&[1.0 / 2.0, 1.0 / 24.0, 1.0 / 720.0]);
+        let odd = square.polynomial(&[1.0, 1.0 / 6.0, 1.0 / 120.0]);
+        power.fma(rest.fma(even, odd) * rest, power)
     }
 }
 

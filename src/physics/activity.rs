@@ -59,12 +59,12 @@ impl<R: Real> Mixture<R> {
     #[inline(always)]
     pub fn of(dissolved: &Electrolytes<R>) -> Self {
         let mut shares = [R::of(0.0); N_MEDIA];
-        let mut total = R::of(TRACE);
+        let mut totals = [R::of(TRACE), R::of(0.0), R::of(0.0)];
         for medium in 0..N_MEDIA {
             shares[medium] = dissolved[medium] * ION_COUNT[medium];
-            total = total + shares[medium];
+            totals[medium % 3] = totals[medium % 3] + shares[medium];
         }
-        let per_ion = total.recip();
+        let per_ion = (totals[0] + totals[1] + totals[2]).recip();
         for medium in 0..N_MEDIA {
             shares[medium] = shares[medium] * per_ion;
         }

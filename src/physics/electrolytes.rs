@@ -194,9 +194,11 @@ pub fn as_crystals<R: Real>(soluble: &Ions<R>) -> Electrolytes<R> {
 /// The sum of the products of two lists.
 #[inline(always)]
 pub fn dot<R: Real, const N: usize>(left: &[R; N], right: &[R; N]) -> R {
-    let mut sum = left[0] * right[0];
-    for index in 1..N {
-        sum = left[index].fma(right[index], sum);
+    // Three sums side by side, since one long chain would stall the processor.
+    const { assert!(N >= 3) };
+    let mut sums = [left[0] * right[0], left[1] * right[1], left[2] * right[2]];
+    for index in 3..N {
+        sums[index % 3] = left[index].fma(right[index], sums[index % 3]);
     }
-    sum
+    sums[0] + sums[1] + sums[2]
 }

@@ -3,6 +3,7 @@
 use aimaci::cell::{Meteorology, State, condensed_mass_per_ppmv};
 use aimaci::emulator::{Scaling, Workspace};
 use aimaci::physics::air::Air;
+use aimaci::physics::particles::dry_mass;
 use aimaci::program::{Program, Symbol};
 use aimaci::real::Real;
 use aimaci::species::aerosol::{CL, CO3, HYSW, MSA, NA, NH4, NO3, NUM, OIN, SO4, WATER};
@@ -66,6 +67,11 @@ fn state_loss(
     };
     let salts = sum((0..N_IONS).map(|ion| before.total(ion).max(truth.total(ion))));
     let bins = 0..before.bins.count();
+    // A nearly empty bin has outputs of its own, so its errors are not wholly lost beside the others'.
+    let in_bin = |bin: usize, shared: Symbol| {
+        let mass = dry_mass(&before.aerosol[bin]).max(dry_mass(&truth.aerosol[bin]));
+        shared.min(mass * 0.2 + shared * 0.05)
+    };
 
     let mut terms = Vec::new();
     for (family, (species, gas)) in FAMILIES.into_iter().enumerate() {
@@ -82,7 +88,7 @@ fn state_loss(
         for bin in bins.clone() {
             let [before, ours, truth] =
                 [before, ours, truth].map(|state| state.aerosol[bin][species]);
-            terms.push(term(ours, truth, (before + shared) * factor) * weight);
+            terms.push(term(ours, truth, (before + in_bin(bin, shared)) * factor) * weight);
         }
         if let Some(gas) = gas {
             let [before, ours, truth] =
@@ -97,9 +103,9 @@ fn state_loss(
         let [before, ours, truth] = [before, ours, truth].map(|state| state.aerosol[bin]);
         let soluble = sum([SO4, NO3, CL, NH4, NA].map(|ion| before[ion]))
             + before[OIN] * 0.05
-            + salts * SHARED_SCALE;
+            + in_bin(bin, salts * SHARED_SCALE);
         terms.push(term(ours[WATER], truth[WATER], soluble * swelling) * 1.5);
-        terms.push(term(ours[HYSW], truth[HYSW], soluble) * 0.7);
+        terms.push(term(ours[HYSW], truth[HYSW], soluble));
         terms.push(term(ours[NUM], truth[NUM], before[NUM].max(truth[NUM]) * 0.3));
         terms.push(term(ours[CO3], truth[CO3], before[CO3] + salts * SHARED_SCALE) * 0.3);
     }
