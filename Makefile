@@ -79,16 +79,9 @@ $(TARGET_DIR)/release/libaimaci.a: always
 	@$(PROVIDE) $(RUST_NEEDS) $(COMMAND_NEEDS)
 	$(CARGO) build $(CARGO_FLAGS) $(PACKAGES)
 
-# One object whose only global symbols are ours. Rust's own archive also defines cbrt, fmod and its
-# standard library, which would replace a host's or clash with another Rust library's. The discarded
-# code leaves undefined symbols behind, some of a newer glibc, so those go too.
-$(BUILD)/aimaci.o: $(TARGET_DIR)/release/libaimaci.a include/aimaci.h
+$(BUILD)/aimaci.o: $(TARGET_DIR)/release/libaimaci.a include/aimaci.h packaging/localise
 	@mkdir -p $(@D)
-	ld -r --gc-sections --force-group-allocation -o $@ \
-		$$(grep -o 'aimaci_[a-z_]*(' include/aimaci.h | tr -d '(' | sort -u | sed 's/^/--require-defined=/') $<
-	objcopy --wildcard --keep-global-symbol='aimaci_*' --remove-section=.llvmbc --remove-section=.llvmcmd $@
-	nm --undefined-only $@ | awk '{ print $$2 }' > $(BUILD)/undefined
-	objcopy --strip-debug --strip-unneeded-symbols=$(BUILD)/undefined $@
+	packaging/localise $< include/aimaci.h $@
 
 $(BUILD)/libaimaci.a: $(BUILD)/aimaci.o
 	$(AR) rcs $@ $<
