@@ -18,7 +18,7 @@ pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
     let threads = omp_get_max_threads();
     LIMIT.call_once(|| tch::set_num_threads(1));
     omp_set_num_threads(1);
-    // The optimiser takes minutes over the physics' many small operations. The switch is per thread.
+    // The optimiser spends ten seconds on the physics and gains nothing. The switch is per thread.
     tch::jit::set_graph_executor_optimize(false);
     let result = tch::no_grad(work);
     tch::jit::set_graph_executor_optimize(true);

@@ -7,7 +7,7 @@ use crate::Error;
 use crate::cell::State;
 use crate::emulator::{Scaling, Workspace};
 use crate::model::Model;
-use crate::program::{Operator, Program};
+use crate::program::{Operation, Operator, Program};
 use crate::real::Real;
 use crate::species::{Bins, N_MET};
 use crate::step::NEGLIGIBLE;
@@ -42,23 +42,14 @@ pub fn trace(model: &Model) -> Result<CModule, Error> {
     let weights: Weights =
         model.tensors().iter().map(|(name, array)| (name.clone(), to_tensor(array))).collect();
     let predict = |features: Tensor| network::predict(architecture, &weights, &features);
-    // Made before tracing starts, so that they are stored as constants.
-    let constants: Vec<_> = program
-        .operations
-        .iter()
-        .map(|operation| match operation.operator {
-            Operator::Constant(bits) => Some(Tensor::from(f32::from_bits(bits))),
-            _ => None,
-        })
-        .collect();
-    trace_columns(n_inputs(bins), |input| {
-        replay(
-            &program,
-            constants.iter().map(|constant| constant.as_ref().map(Tensor::shallow_clone)).collect(),
-            input,
-            &predict,
-        )
-    })
+    let constant = |operation: &Operation| match operation.operator {
+        Operator::Constant(bits) => Some(f32::from_bits(bits)),
+        _ => None,
+    };
+    // One table, tied to the input: LibTorch compares each constant tensor with every other, which
+    // takes minutes for this many.
+    let table = Tensor::from_slice(&Vec::from_iter(program.operations.iter().filter_map(constant)));
+    trace_columns(n_inputs(bins), |input| replay(&program, &table.type_as(input), input, &predict))
 }
 
 /// Traces a function of one `[cells, columns]` tensor.
@@ -71,19 +62,18 @@ pub fn trace_columns(
     Ok(tch::no_grad(|| CModule::create_by_tracing("Aimaci", "forward", &[example], &mut forward))?)
 }
 
-/// Runs a program on one tensor of cells for each value, starting from its constants.
+/// Runs a program on one tensor of cells for each value.
 fn replay(
     program: &Program,
-    mut values: Vec<Option<Tensor>>,
+    constants: &Tensor,
     input: &Tensor,
     predict: &impl Fn(Tensor) -> Tensor,
 ) -> Tensor {
+    let mut constants = constants.unbind(0).into_iter();
+    let mut values: Vec<Tensor> = Vec::with_capacity(program.operations.len());
     let inputs = input.tr().contiguous().unbind(0);
-    let stack = |values: &[Option<Tensor>], nodes: &[usize], dimension| {
-        let rows: Vec<_> = nodes
-            .iter()
-            .map(|&node| values[node].as_ref().expect("computed").expand_as(&inputs[0]))
-            .collect();
+    let stack = |values: &[Tensor], nodes: &[usize], dimension| {
+        let rows: Vec<_> = nodes.iter().map(|&node| values[node].expand_as(&inputs[0])).collect();
         Tensor::stack(&rows, dimension)
     };
     let mut predicted = Vec::new();
@@ -91,10 +81,9 @@ fn replay(
         if node == program.before_network {
             predicted = predict(stack(&values, &program.features, 0)).unbind(0);
         }
-        let operand =
-            |place: usize| values[operation.operands()[place]].as_ref().expect("computed");
-        values[node] = Some(match operation.operator {
-            Operator::Constant(_) => continue,
+        let operand = |place: usize| &values[operation.operands()[place]];
+        let value = match operation.operator {
+            Operator::Constant(_) => constants.next().expect("one for each"),
             Operator::Input(index) => inputs[index].shallow_clone(),
             Operator::Predicted(index) => predicted[index].shallow_clone(),
             Operator::Detach => operand(0).shallow_clone(),
@@ -114,7 +103,8 @@ fn replay(
             Operator::Or => operand(0).logical_or(operand(1)),
             Operator::Fma => operand(2).addcmul(operand(0), operand(1)),
             Operator::Select => operand(1).where_self(operand(0), operand(2)),
-        });
+        };
+        values.push(value);
     }
     stack(&values, &program.results, 0).tr().contiguous()
 }
