@@ -96,14 +96,15 @@ impl Kernel for TileStep<'_> {
                 *state.column_mut(column) = V::load(&tile.state[column][lane..]);
             }
             let (mut transfer, mut doubt) = (Transfer::identity(bins), V::splat(f32::MIN));
-            for _ in 0..schedule.repeats {
+            for repeat in 0..schedule.repeats {
                 let advance = workspace.advance(
                     &mut predictor,
                     &met.into(),
                     &mut state,
                     V::splat(schedule.dt),
                 );
-                transfer = transfer.then(&advance.transfer);
+                transfer =
+                    if repeat == 0 { advance.transfer } else { transfer.then(&advance.transfer) };
                 doubt = doubt.max(advance.doubt(emulator.error_limit));
             }
             for column in 0..bins.n_state() {

@@ -26,12 +26,13 @@ impl Float for f32 {
     fn narrow(value: f64) -> f32 {
         value as f32
     }
-    /// Stochastic rounding, with the value's own lowest bits as the dice.
+    /// Stochastic rounding, with a multiplicative hash of the value as the dice.
     #[inline(always)]
     fn narrow_without_drift(value: f64) -> f32 {
         const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
         let bits = value.to_bits();
-        f64::from_bits((bits + ((bits << 15) & DROPPED)) & !DROPPED) as f32
+        let dice = ((bits ^ (bits >> 32)) as u32).wrapping_mul(0x9e37_79b9) >> 3;
+        f64::from_bits((bits + u64::from(dice)) & !DROPPED) as f32
     }
 }
 

@@ -105,6 +105,7 @@ impl Step<'_> {
         for (gathered, tile) in gathered.iter_mut().zip(tiles) {
             match self.emulator {
                 Some((emulator, _)) => {
+                    tile.doubt_what_is_not_finite(self.bins.n_state());
                     gathered.divert(untrusted, |lane| tile.doubt[lane] > most_doubt);
                     gathered.accept(tile, emulator.card().form.conserves(), with_tracers);
                 }

@@ -29,4 +29,16 @@ impl Tile {
         doubt: [0.0; TILE],
         len: 0,
     };
+
+    /// Sets the doubt to infinity where an engine returned something that is not a finite number.
+    pub fn doubt_what_is_not_finite(&mut self, n_state: usize) {
+        // Only a finite number gives zero when it is multiplied by zero.
+        let mut zeros = self.doubt.map(|doubt| doubt * 0.0);
+        for run in &self.state[..n_state] {
+            zeros.iter_mut().zip(run).for_each(|(zero, value)| *zero += value * 0.0);
+        }
+        for (doubt, zero) in self.doubt.iter_mut().zip(zeros) {
+            *doubt = if zero == 0.0 { *doubt } else { f32::INFINITY };
+        }
+    }
 }

@@ -163,13 +163,6 @@ impl TorchEmulator {
             for (run, row) in runs.zip(results.chunks(n_cells)) {
                 run[..tile.len].copy_from_slice(&row[index * TILE..][..tile.len]);
             }
-            for lane in 0..tile.len {
-                if tile.doubt[lane].is_nan()
-                    || tile.state[..n_state].iter().any(|run| !run[lane].is_finite())
-                {
-                    tile.doubt[lane] = f32::INFINITY;
-                }
-            }
         }
         Ok(())
     }

@@ -7,7 +7,9 @@ use aimaci::model::Model;
 use aimaci::{Bins, Device, Engine, Options, Outcome, Scheme, Solver};
 use ndarray::{Array2, Axis, concatenate};
 
-use crate::support::{Grid, assert_refused, embedded, file_of, options, random_model, step_error};
+use crate::support::{
+    Grid, assert_refused, embedded, file_of, options, random_model, read_columns, step_error,
+};
 
 fn on_torch(model: &impl AsRef<Path>, solver: Solver) -> Options {
     Options { engine: Engine::Torch(Device::Cpu), ..options(model, solver) }
@@ -59,16 +61,7 @@ fn modules_pass_both_ways_between_pytorch_and_the_library() {
             .unwrap()
             .success()
     );
-    let from_pytorch = |name| {
-        let values = std::fs::read(path(name))
-            .unwrap()
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| f32::from_le_bytes(bytes))
-            .collect();
-        Array2::from_shape_vec(before.state.dim(), values).unwrap()
-    };
+    let from_pytorch = |name| read_columns(path(name), &before);
 
     let native = before.stepped(&embedded(Solver::Emulator), 3600.0);
     assert_agree(&before, &from_pytorch("exported.bin"), &native.state);
@@ -98,6 +91,12 @@ fn modules_pass_both_ways_between_pytorch_and_the_library() {
     let mut unseen = before.select(&[0]);
     unseen.met[[0, 0]] = 350.0;
     assert_eq!(unseen.step(&user, 3600.0).count(Outcome::Solved), 1);
+
+    let broken = Scheme::new(&on_torch(&path("not-finite.pt"), Solver::Emulator)).unwrap();
+    assert_eq!(
+        before.stepped(&broken, 3600.0),
+        before.stepped(&embedded(Solver::Reference), 3600.0)
+    );
 
     assert_refused(&on_torch(&path("no-card.pt"), Solver::Auto), "has no aimaci.json");
     assert_refused(&on_torch(&path("wrong-shape.pt"), Solver::Auto), "returned shape [3, 60]");

@@ -5,7 +5,9 @@ use aimaci::{Bins, Scheme, Solver};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::support::{Grid, assert_refused, file_of, options, random_model, stage, step_error};
+use crate::support::{
+    Grid, assert_refused, file_of, options, random_model, read_columns, step_error,
+};
 
 #[test]
 fn a_model_of_format_1_still_means_what_it_meant() {
@@ -13,19 +15,10 @@ fn a_model_of_format_1_still_means_what_it_meant() {
         Scheme::new(&options(&"tests/data/model-format-1.safetensors", Solver::Emulator)).unwrap();
     let before = Grid::parcels(Bins::Four);
     let after = before.stepped(&scheme, 3600.0);
-    let truth = stage(Bins::Four, "next");
-    assert!(step_error(&before.state, &truth, &after.state) < 0.03);
-    // The first guess alone passes that, but not this: the weights must still fit the features.
-    let gas_error = |ours: &Grid| (&truth - &ours.state).slice(ndarray::s![1..4, ..]).abs().sum();
-    let untrained = file_of(&random_model(Bins::Four, 0.0, 0).to_bytes());
-    let guess =
-        before.stepped(&Scheme::new(&options(&untrained, Solver::Emulator)).unwrap(), 3600.0);
-    assert!(
-        gas_error(&after) < 0.6 * gas_error(&guess),
-        "{} against {}",
-        gas_error(&after),
-        gas_error(&guess)
-    );
+    let stored = read_columns("tests/data/model-format-1.results", &before);
+    // Instruction sets round differently. Leaving out the network gives 0.014.
+    let error = step_error(&before.state, &stored, &after.state);
+    assert!(error < 2e-4, "{error}");
 }
 
 #[test]

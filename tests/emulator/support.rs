@@ -27,8 +27,7 @@ pub fn stage(bins: Bins, name: &str) -> Array2<f32> {
     let bytes =
         std::fs::read(format!("tests/data/stages-{}-bins.safetensors", bins.count())).unwrap();
     let tensor = SafeTensors::deserialize(&bytes).unwrap().tensor(name).unwrap();
-    let values: Vec<_> =
-        tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    let values = floats(tensor.data());
     let [cells, columns] = tensor.shape().try_into().unwrap();
     Array2::from_shape_fn((columns, cells), |(column, cell)| values[cell * columns + column])
 }
@@ -156,6 +155,15 @@ pub fn random_model(bins: Bins, size: f32, seed: u64) -> Model {
     };
     let card = Card::new(Form::Budget { architecture, error_limit: 0.1 }, bins, [1.0, 3600.0]);
     Model::new(card, architecture.tensors(bins).into_iter().map(tensor).collect()).unwrap()
+}
+
+/// A state of the same shape as `like`, from raw little-endian `f32`.
+pub fn read_columns(path: impl AsRef<Path>, like: &Grid) -> Array2<f32> {
+    Array2::from_shape_vec(like.state.dim(), floats(&std::fs::read(path).unwrap())).unwrap()
+}
+
+fn floats(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
 
 pub fn file_of(bytes: &[u8]) -> NamedTempFile {

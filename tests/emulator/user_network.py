@@ -47,6 +47,10 @@ torch.jit.save(torch.jit.script(network), folder / "user.pt", _extra_files=extra
 torch.jit.save(torch.jit.script(network), folder / "no-card.pt")
 torch.jit.save(torch.jit.script(torch.nn.Linear(65, 60)), folder / "wrong-shape.pt", _extra_files=extra_files)
 
+broken = torch.nn.Linear(65, 61)
+torch.nn.init.constant_(broken.bias, torch.nan)
+torch.jit.save(torch.jit.script(broken), folder / "not-finite.pt", _extra_files=extra_files)
+
 with torch.no_grad():
     scaled = network.eval()((cells - low) / torch.where(high > low, high - low, 1))
     write(folder / "user.bin", (low[4:] + scaled * (high - low)[4:]).clamp(min=0))

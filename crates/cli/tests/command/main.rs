@@ -4,6 +4,8 @@ mod damage;
 mod evaluate;
 mod file;
 mod grids;
+#[cfg(feature = "torch")]
+mod models;
 mod safety;
 mod step;
 mod workspace;
