@@ -59,7 +59,7 @@ pub struct Arguments {
     /// Values in the feed-forward layers [default: 72]
     #[arg(long, value_name = "N", help_heading = "Network")]
     hidden: Option<usize>,
-    /// The screen hands over cells whose expected error is above this share [default: 0.1, or that of --from]
+    /// The screen hands over cells whose expected error is above this share [default: 0.14, or that of --from]
     #[arg(long, value_name = "SHARE", help_heading = "Network")]
     error_limit: Option<f64>,
     /// cpu or cuda:N
