@@ -9,7 +9,8 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 /// - does not branch on a value: it computes both sides and [`select`](Real::select)s;
 /// - keeps both sides finite and within the range of `f32`, since gradients flow through both;
 /// - is `#[inline(always)]` and loops rather than passing closures, because only inlined code
-///   inherits the instruction set that was chosen at run time.
+///   inherits the instruction set that was chosen at run time. The vector operations and the main
+///   stages are exempt in debug builds, where one inlined frame would overflow a thread's stack.
 pub trait Real:
     Copy
     + Add<Output = Self>

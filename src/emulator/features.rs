@@ -68,7 +68,7 @@ impl<R: Real> Features<R> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn describe(&mut self, guess: &Guess<R>, n_bins: usize, dt: R) {
         let zero = R::of(0.0);
         let mut totals = Totals { held: [zero; 3], solutes: zero, sulfate: zero, uptake: zero };

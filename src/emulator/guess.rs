@@ -73,7 +73,7 @@ pub struct Guess<R: Real> {
 
 impl<R: Real> Guess<R> {
     /// Room for a guess.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn blank(bins: Bins) -> Self {
         let surroundings = Surroundings::new(&[R::of(1.0); N_MET].into());
         let idle = [R::of(0.0); 3];
@@ -109,7 +109,7 @@ impl<R: Real> Guess<R> {
     }
 
     /// Finds each bin's phase and wet size, which fix its uptake rates for the whole step.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn find_rates(&mut self, state: &State<R>, dt: R) {
         let (surroundings, n_bins) = (&self.surroundings, state.bins.count());
         for (bin, species) in self.bins[..n_bins].iter_mut().zip(&state.aerosol) {
@@ -143,7 +143,7 @@ impl<R: Real> Guess<R> {
     }
 
     /// Condenses H2SO4 and MSA for the whole step, after which each bin chooses its branch.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn condense_involatile(&mut self, state: &State<R>) {
         let n_bins = state.bins.count();
         let mut condensed = *state;
@@ -178,7 +178,7 @@ impl<R: Real> Guess<R> {
     }
 
     /// Moves the volatile gases in sub-steps that grow longer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn exchange_volatile(&mut self, bins: Bins) {
         let mut gas = self.gas[0];
         for sub_step in 0..=SUB_STEPS.len() {

@@ -61,7 +61,7 @@ fn sigmoid<R: Real>(logit: R) -> R {
 }
 
 /// Partitions the balanced state, and returns the logarithm of the error that the network expects.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn partition<R: Real>(guess: &Guess<R>, outputs: &mut Outputs<R>, state: &mut State<R>) -> R {
     let mut error = R::of(0.0);
     for outputs in &mut outputs[..state.bins.count()] {

@@ -60,7 +60,7 @@ pub struct Workspace<R: Real> {
 
 impl<R: Real> Workspace<R> {
     /// For cells with these bins.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(bins: Bins) -> Self {
         Workspace {
             guess: Guess::blank(bins),

@@ -12,7 +12,7 @@ const NARROWEST_RANGE: f32 = 1e-2;
 #[derive(Clone, Debug)]
 pub struct Scaling {
     bins: Bins,
-    /// The centre of each range, and the reciprocal of half its width.
+    /// See [`centre_and_factor`](Scaling::centre_and_factor).
     air: Vec<[f32; 2]>,
     bin: Vec<[f32; 2]>,
 }
@@ -21,12 +21,18 @@ impl Scaling {
     /// The scaling that a model stores.
     pub fn of(model: &Model) -> Scaling {
         let ranges = |name| {
-            let scale = |low: f32, high: f32| {
-                [low / 2.0 + high / 2.0, 2.0 / (high - low).max(NARROWEST_RANGE)]
-            };
-            model.matrix(name).outer_iter().map(|range| scale(range[0], range[1])).collect()
+            model
+                .matrix(name)
+                .outer_iter()
+                .map(|range| Scaling::centre_and_factor([range[0], range[1]]))
+                .collect()
         };
         Scaling { bins: model.card().bins, air: ranges("air_range"), bin: ranges("bin_range") }
+    }
+
+    /// What is subtracted from a feature with this range, and what it is then multiplied by.
+    pub fn centre_and_factor([low, high]: [f32; 2]) -> [f32; 2] {
+        [low / 2.0 + high / 2.0, 2.0 / (high - low).max(NARROWEST_RANGE)]
     }
 
     /// Scales the features, and returns the sum of the amounts by which they leave -1..1.

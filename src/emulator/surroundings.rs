@@ -31,7 +31,7 @@ pub struct Surroundings<R: Real> {
 }
 
 impl<R: Real> Surroundings<R> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(met: &Meteorology<R>) -> Self {
         let air = Air::new(met);
         let humidity = air.relative_humidity;

@@ -123,15 +123,15 @@ impl<S: Simd> Lanes<S> {
 impl<S: Simd> Vector for Lanes<S> {
     const LANES: usize = S::f32s::LEN;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn splat(value: f32) -> Self {
         Lanes(S::f32s::splat(Self::simd(), value))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load(values: &[f32]) -> Self {
         Lanes(S::f32s::from_slice(Self::simd(), &values[..Self::LANES]))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store(self, values: &mut [f32]) {
         self.0.store_slice(&mut values[..Self::LANES]);
     }
@@ -141,14 +141,14 @@ macro_rules! operator {
     ($trait:ident, $method:ident) => {
         impl<S: Simd> $trait for Lanes<S> {
             type Output = Self;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: Self) -> Self {
                 Lanes(self.0.$method(other.0))
             }
         }
         impl<S: Simd> $trait<f64> for Lanes<S> {
             type Output = Self;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: f64) -> Self {
                 self.$method(Self::of(other))
             }
@@ -162,7 +162,7 @@ operator!(Div, div);
 
 impl<S: Simd> Neg for Lanes<S> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Self {
         Lanes(-self.0)
     }
@@ -173,42 +173,42 @@ const MANTISSA_BITS: u32 = 23;
 impl<S: Simd> Real for Lanes<S> {
     type Mask = S::mask32s;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of(value: f64) -> Self {
         Self::splat(value as f32)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn fma(self, factor: Self, addend: Self) -> Self {
         Lanes(self.0.mul_add(factor.0, addend.0))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn min(self, other: Self) -> Self {
         Lanes(self.0.min(other.0))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn max(self, other: Self) -> Self {
         Lanes(self.0.max(other.0))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sqrt(self) -> Self {
         Lanes(self.0.sqrt())
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn below(self, other: Self) -> Self::Mask {
         self.0.simd_lt(other.0)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
         Lanes(mask.select(yes.0, no.0))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn anywhere(mask: Self::Mask) -> bool {
         mask.any_true()
     }
 
     /// Splits off the power of two, then sums the series of 2 atanh((m - 1)/(m + 1)) for m within a
     /// factor √2 of 1. The relative error is below 3e-7.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ln(self) -> Self {
         let bits: S::i32s = self.0.bitcast();
         let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> MANTISSA_BITS;
@@ -220,7 +220,7 @@ impl<S: Simd> Real for Lanes<S> {
 
     /// Splits off the nearest power of two, then sums the Taylor series of the rest. The relative
     /// error is below 3e-7.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn exp(self) -> Self {
         // Adding this leaves the nearest integer, plus the exponent's bias, in the lowest bits.
         const ROUNDER: f64 = (3u32 << (MANTISSA_BITS - 1)) as f64 + 127.0;

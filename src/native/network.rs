@@ -42,7 +42,7 @@ pub(super) struct Activations<V> {
 }
 
 impl<V: Vector> Activations<V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new() -> Self {
         let zero = V::of(0.0);
         Activations {
@@ -89,7 +89,7 @@ impl Network {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn predict<V: Vector>(
         &self,
         features: &Features<V>,

@@ -15,7 +15,7 @@ use crate::species::MAX_BINS;
 ///
 /// `before` are the particles on which the gases were partitioned. Their numbers are the ones
 /// used: those in `state` are only written.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn evolve<R: Real>(
     air: &Air<R>,
     before: &[Particles<R>; MAX_BINS],

@@ -30,10 +30,13 @@ fn the_labels_are_the_reference_solvers() {
         let options = Options { solver: Solver::Reference, bins: Some(bins), ..Options::default() };
         let scheme = Scheme::new(&options).unwrap();
         for cell in 0..records.len() {
-            let (met, mut state) =
-                (records.met.column(cell).to_vec(), records.state.column(cell).to_vec());
+            let [met, mut state] = [&records.met, &records.state]
+                .map(|values| values.column(cell).mapv(f64::from).to_vec());
             scheme.step(records.dt[cell].into(), &met, &mut state, None).unwrap();
-            assert_eq!(state, records.next.column(cell).to_vec());
+            assert_eq!(
+                Vec::from_iter(state.iter().map(|&value| value as f32)),
+                records.next.column(cell).to_vec()
+            );
         }
     }
 }

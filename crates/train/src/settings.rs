@@ -30,7 +30,7 @@ pub struct Settings {
     pub output: PathBuf,
     /// Which network, and how.
     pub recipe: Recipe,
-    /// A model to go on from, whose architecture and scaling are kept.
+    /// A model to go on from, whose architecture is kept.
     pub from: Option<Model>,
     /// The sizes of a new network.
     pub architecture: Architecture,

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use aimaci::model::{Architecture, Model};
-use aimaci::{Device, Engine, Options, Scheme, Solver};
-use aimaci_records::Source;
+use aimaci::{Device, Engine, Options, Outcome, Scheme, Solver};
+use aimaci_records::{Content, Source, Writer};
 use aimaci_train::{Progress, Recipe, Settings, train};
 
 const PARCELS: &str = "../../tests/data/parcels_3600s.nc";
@@ -52,8 +52,52 @@ fn training_and_fine_tuning_improve_on_the_first_guess() {
     let from = Model::named(Some(&trained)).unwrap();
     let second =
         train(&on_training_cells(settings(&tuned, Recipe::Budget, Some(from))), |_| ()).unwrap();
-    assert_eq!(second.first_loss, first.best_loss);
     assert!(second.best_loss < first.best_loss);
+}
+
+#[test]
+fn fine_tuning_takes_in_new_air_and_keeps_the_old_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    let [few, narrow, widened] =
+        ["few.nc", "narrow", "widened"].map(|name| folder.path().join(name));
+    let source = Source::open(&[PARCELS]).unwrap();
+    let mut cells = source.read(0..30).unwrap();
+    cells.regime.fill(None);
+    let mut writer = Writer::create(&few, cells.bins, Content::Labelled, &[], "test").unwrap();
+    writer.append(&cells).unwrap();
+    writer.finish().unwrap();
+    // With no limit on the expected error, only the ranges hand cells over.
+    let on_few =
+        |settings| Settings { validation: vec![few.clone()], error_limit: 1e9, ..settings };
+    let first = train(
+        &on_few(Settings {
+            records: vec![few.clone()],
+            samples: 600,
+            ..settings(&narrow, Recipe::Budget, None)
+        }),
+        |_| (),
+    )
+    .unwrap();
+    let from = Some(Model::named(Some(&narrow)).unwrap());
+    let second =
+        train(&on_few(Settings { samples: 1, ..settings(&widened, Recipe::Budget, from) }), |_| ())
+            .unwrap();
+    assert!((second.first_loss / first.best_loss - 1.0).abs() < 1e-3);
+
+    let solved = |model: &Path| {
+        let mut cells = source.read(0..source.len()).unwrap();
+        let scheme =
+            Scheme::new(&Options { model: Some(model.to_owned()), ..Options::default() }).unwrap();
+        let report = scheme.step(
+            3600.0,
+            cells.met.as_slice().unwrap(),
+            cells.state.as_slice_mut().unwrap(),
+            None,
+        );
+        report.unwrap().count(Outcome::Solved)
+    };
+    assert!(solved(&narrow) > 100);
+    assert_eq!(solved(&widened), 0);
 }
 
 #[test]

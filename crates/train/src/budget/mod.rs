@@ -1,6 +1,7 @@
 //! Our recipe. LibTorch runs the network; the physics around it runs on a [`Tape`].
 
 mod loss;
+mod survey;
 mod tape;
 
 use std::collections::BTreeMap;
@@ -10,15 +11,15 @@ use aimaci::model::{Card, Form, Model, Tensors};
 use aimaci::torch::network::{self, Weights};
 use aimaci_records::Records;
 use anyhow::{Result, ensure};
-use ndarray::{Array2, ArrayView1};
+use ndarray::ArrayView1;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use tch::{Kind, Tensor};
 
+use self::survey::Survey;
 use self::tape::{CHUNK, Tape, Values, ZEROS};
 use crate::Settings;
 use crate::data::Data;
-use crate::ranges::Ranges;
 use crate::trainer::Objective;
 use crate::weights::{initial, to_arrays, to_vec};
 
@@ -36,52 +37,34 @@ impl Budget {
     pub fn new(settings: &Settings, data: &Data, device: tch::Device) -> Result<Budget> {
         let Settings { architecture, error_limit, .. } = *settings;
         let bins = data.source.bins();
-        let mut steps = Ranges::new(1);
+        let mut survey = Survey::of(data)?;
         let mut provenance = BTreeMap::new();
         let tensors = if let Some(model) = &settings.from {
+            let card = model.card();
             ensure!(
-                model.card().bins == bins,
+                card.bins == bins,
                 "the model has {} bins and the records {}",
-                model.card().bins.count(),
+                card.bins.count(),
                 bins.count()
             );
-            steps.include(0, &model.card().dt_range.map(|dt| dt as f32));
-            data.for_each_pool(|pool| steps.include(0, &pool.dt))?;
+            survey.steps.include(0, &card.dt_range.map(|dt| dt as f32));
             provenance.extend(
-                model
-                    .card()
-                    .provenance
+                card.provenance
                     .iter()
                     .map(|(topic, text)| (format!("earlier {topic}"), text.clone())),
             );
-            model.tensors().clone()
+            survey.widen(model.tensors().clone())
         } else {
-            let (mut air, mut bin) = (Ranges::new(N_AIR_FEATURES), Ranges::new(N_BIN_FEATURES));
-            let mut unscaled = Tape::new(&loss::record(bins, None));
-            data.for_each_pool(|pool| {
-                steps.include(0, &pool.dt);
-                for first in (0..pool.len()).step_by(CHUNK) {
-                    unscaled.begin(&inputs(pool, first));
-                    for (index, values) in unscaled.features().enumerate() {
-                        match index.checked_sub(N_AIR_FEATURES) {
-                            None => air.include(index, &values.0),
-                            Some(index) => bin.include(index % N_BIN_FEATURES, &values.0),
-                        }
-                    }
-                }
-            })?;
-            let mut tensors = initial(
+            survey.scale(initial(
                 architecture.trained_tensors(bins),
                 &mut StdRng::seed_from_u64(settings.seed),
-            );
-            for (name, ranges) in [("air_range", air), ("bin_range", bin)] {
-                tensors.insert(name.to_owned(), Array2::from(ranges.0).into_dyn());
-            }
-            tensors
+            ))
         };
-        ensure!(steps.0[0][0].is_finite(), "the records hold no usable cell to train on");
-        let card =
-            Card::new(Form::Budget { architecture, error_limit }, bins, steps.0[0].map(f64::from));
+        let card = Card::new(
+            Form::Budget { architecture, error_limit },
+            bins,
+            survey.steps.0[0].map(f64::from),
+        );
         let model = Model::new(Card { provenance, ..card }, tensors)?;
         let tape = Tape::new(&loss::record(bins, Some(&Scaling::of(&model))));
         Ok(Budget { model, tape, device })
