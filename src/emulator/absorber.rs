@@ -268,10 +268,10 @@ pub fn absorb<R: Real>(
 ) -> [[R; 3]; MAX_BINS] {
     let first = &linearised[0];
     let (mut absorbers, mut acidity, mut stocks) =
-        ([first.absorber; MAX_BINS], [first.acidity; MAX_BINS], [first.stock; MAX_BINS]);
+        ([&first.absorber; MAX_BINS], [first.acidity; MAX_BINS], [first.stock; MAX_BINS]);
     let linearised = &linearised[..bins.count()];
     for (index, bin) in linearised.iter().enumerate() {
-        (absorbers[index], acidity[index], stocks[index]) = (bin.absorber, bin.acidity, bin.stock);
+        (absorbers[index], acidity[index], stocks[index]) = (&bin.absorber, bin.acidity, bin.stock);
     }
     let mut taken = exchange(bins, &absorbers, &mut acidity, gas);
     for (bin, taken) in linearised.iter().zip(&mut taken) {

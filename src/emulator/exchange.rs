@@ -81,20 +81,20 @@ fn positive_root<R: Real>(rising: R, level: R, falling: R) -> R {
 #[inline(always)]
 pub fn exchange<R: Real>(
     bins: Bins,
-    absorbers: &[Absorber<R>; MAX_BINS],
+    absorbers: &[&Absorber<R>; MAX_BINS],
     acidity: &mut [R; MAX_BINS],
     gas: &[R; 3],
 ) -> [[R; 3]; MAX_BINS] {
     let zero = R::of(0.0);
     let n_bins = bins.count();
     let mut taken = [[zero; 3]; MAX_BINS];
+    // How uptake answers to the gas, and how far it falls as the log of the surface value rises.
+    let (mut gain, mut loss) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
+    let (mut surface, mut kept) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
     for iteration in 0..ITERATIONS {
-        // How uptake answers to the gas, and how far it falls as the log of the surface value rises.
-        let (mut gain, mut loss) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
-        let (mut surface, mut kept) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
         let (mut pool, mut demand) = (*gas, [R::of(1.0); 3]);
         for bin in 0..n_bins {
-            let absorber = &absorbers[bin];
+            let absorber = absorbers[bin];
             let factors = [acidity[bin], acidity[bin], acidity[bin].recip()];
             for kind in 0..3 {
                 surface[bin][kind] = absorber.surface[kind] * factors[kind];
@@ -117,7 +117,7 @@ pub fn exchange<R: Real>(
         let (mut imbalance, mut per_slope, mut falling) =
             ([zero; MAX_BINS], [zero; MAX_BINS], [zero; MAX_BINS]);
         for bin in 0..n_bins {
-            let absorber = &absorbers[bin];
+            let absorber = absorbers[bin];
             let mut slope = absorber.capacity * acidity[bin];
             imbalance[bin] = absorber.acid - slope;
             for kind in 0..3 {

@@ -83,6 +83,18 @@ impl InstructionSet {
         }
     }
 
+    /// Lets the compiler use these instructions for the plain loops that are inlined into `work`.
+    pub fn widen(self, work: impl FnOnce()) {
+        struct Plain<F>(F);
+        impl<F: FnOnce()> Kernel for Plain<F> {
+            #[inline(always)]
+            fn run<V: Vector>(self) {
+                self.0();
+            }
+        }
+        self.run(Plain(work));
+    }
+
     /// Runs a kernel with these instructions.
     pub fn run(self, kernel: impl Kernel) {
         fn with<S: Simd>(simd: S, kernel: impl Kernel) {

@@ -100,6 +100,7 @@ impl<T: Float> Gathered<T> {
     }
 
     /// Hands the valid cells to an engine.
+    #[inline(always)]
     pub fn fill(&self, tile: &mut Tile) {
         let len = self.len.min(TILE);
         tile.len = len;
@@ -140,6 +141,7 @@ impl<T: Float> Gathered<T> {
 
     /// Takes an engine's results for the emulated cells. With `conserving`, each family is scaled
     /// back to its total, which removes the engine's single-precision rounding.
+    #[inline(always)]
     pub fn accept(&mut self, tile: &Tile, conserving: bool, with_tracers: bool) {
         let len = self.len.min(TILE);
         let emulated = self.outcome.map(|outcome| outcome == Outcome::Emulated);

@@ -15,6 +15,7 @@ pub use tile::{Run, TILE};
 use self::environment::{Subnormals, with_default_environment};
 use self::gathered::Gathered;
 use crate::engine::{Emulator, Schedule};
+use crate::native::InstructionSet;
 use crate::species::Bins;
 use crate::{Error, Solver};
 
@@ -94,8 +95,14 @@ impl Step<'_> {
         tiles: &mut [Tile],
         with_tracers: bool,
     ) -> Result<(), Error> {
+        let instructions = InstructionSet::best();
         if let Some((emulator, schedule)) = self.emulator {
-            gathered.iter().zip(&mut *tiles).for_each(|(gathered, tile)| gathered.fill(tile));
+            for (gathered, tile) in gathered.iter().zip(&mut *tiles) {
+                instructions.widen(
+                    #[inline(always)]
+                    || gathered.fill(tile),
+                );
+            }
             with_default_environment(Subnormals::Flushed, || emulator.advance(tiles, schedule))?;
         }
         let untrusted =
@@ -104,11 +111,14 @@ impl Step<'_> {
         let most_doubt = if self.solver == Solver::Emulator { f32::MAX } else { 0.0 };
         for (gathered, tile) in gathered.iter_mut().zip(tiles) {
             match self.emulator {
-                Some((emulator, _)) => {
-                    tile.doubt_what_is_not_finite(self.bins.n_state());
-                    gathered.divert(untrusted, |lane| tile.doubt[lane] > most_doubt);
-                    gathered.accept(tile, emulator.card().form.conserves(), with_tracers);
-                }
+                Some((emulator, _)) => instructions.widen(
+                    #[inline(always)]
+                    || {
+                        tile.doubt_what_is_not_finite(self.bins.n_state());
+                        gathered.divert(untrusted, |lane| tile.doubt[lane] > most_doubt);
+                        gathered.accept(tile, emulator.card().form.conserves(), with_tracers);
+                    },
+                ),
                 None => gathered.divert(untrusted, |_| true),
             }
             gathered.solve(tile, self.dt, with_tracers);

@@ -31,6 +31,7 @@ impl Tile {
     };
 
     /// Sets the doubt to infinity where an engine returned something that is not a finite number.
+    #[inline(always)]
     pub fn doubt_what_is_not_finite(&mut self, n_state: usize) {
         // Only a finite number gives zero when it is multiplied by zero.
         let mut zeros = self.doubt.map(|doubt| doubt * 0.0);
