@@ -9,16 +9,14 @@ use super::surroundings::Surroundings;
 use crate::cell::{Meteorology, State};
 use crate::physics::balance::balance;
 use crate::physics::condensation::{Exposures, condense};
-use crate::physics::electrolytes::{TRACE, calcite, ions, is_sulfate_rich};
+use crate::physics::electrolytes::{TRACE, ions, is_sulfate_rich};
 use crate::physics::particles::{GAS_MOLAR_VOLUME, Kelvin, Particles, dry_mass};
-use crate::physics::solubility::MOST_MINERAL;
+use crate::physics::solubility::{MOST_MINERAL, mineral_mass};
 use crate::physics::uptake::Uptake;
 use crate::physics::water::{hygroscopic_volume, hysteresis_water, must_crystallise, was_wet};
 use crate::real::Real;
-use crate::species::aerosol::{CA, CO3, HYSW, OIN, SO4};
-use crate::species::{
-    Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, MOLAR_MASS, N_GASES, N_IONS, N_MET, gas,
-};
+use crate::species::aerosol::HYSW;
+use crate::species::{Bins, CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV, N_GASES, N_IONS, N_MET, gas};
 
 /// The gases that [`absorb`] moves, in its order.
 pub const VOLATILE: [usize; 3] = [gas::HNO3, gas::HCL, gas::NH3];
@@ -163,9 +161,7 @@ impl<R: Real> Guess<R> {
             }
             bin.begin(&self.surroundings, Salts::new(after), species[HYSW]);
             bin.condensed = acid[index];
-            let gypsum = after[CA].min(after[SO4]) * (MOLAR_MASS[CA] + MOLAR_MASS[SO4]);
-            let calcite = calcite(&after) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3]);
-            bin.mineral = (species[OIN] + gypsum + calcite) / (dry_mass(species) + TRACE);
+            bin.mineral = mineral_mass(species, &after) / (dry_mass(species) + TRACE);
             let dissolves = !bin.solid
                 & bin.full_saturation.below(R::of(0.0))
                 & !is_sulfate_rich(&bin.start.soluble);

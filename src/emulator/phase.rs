@@ -7,10 +7,10 @@ use super::solution::{Liquid, Salts, solutes};
 use super::surroundings::Surroundings;
 use crate::physics::activity::ION_COUNT;
 use crate::physics::electrolytes::{TRACE, dot, is_sulfate_rich};
-use crate::physics::solubility::{LEAST_DISSOLVED, SALTS};
+use crate::physics::solubility::{LEAST_DISSOLVED, SALTS, holds_sulfuric_acid};
 use crate::physics::water::{PRESENT, must_crystallise};
 use crate::real::{Real, unrolled};
-use crate::species::aerosol::{CA, MSA, NA, NH4, SO4};
+use crate::species::aerosol::CA;
 
 /// The salts of a sulfate-poor bin, which lead [`SALTS`]. Sulfate-rich bins are left to the network.
 pub const N_NEUTRAL_SALTS: usize = 6;
@@ -146,12 +146,10 @@ impl<R: Real> Phase<R> {
             return !wet;
         }
         let ions = &salts.ions;
-        let sulfuric_acid =
-            (ions[NH4] + ions[NA] + ions[CA] * 2.0).below(ions[SO4] + ions[MSA] * 0.5);
         let all_salts = salts.total * 0.4 + ions[CA];
         let too_dry = must_crystallise(surroundings.air.relative_humidity, ions, &salts.crystals)
             | !surroundings.deliquescence.begins(&salts.crystals, all_salts * PRESENT);
         let dried_up = solutes(&self.liquid.ions).below(salts.total * LEAST_DISSOLVED);
-        !wet & ((too_dry & !sulfuric_acid) | dried_up)
+        !wet & ((too_dry & !holds_sulfuric_acid(ions)) | dried_up)
     }
 }

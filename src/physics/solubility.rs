@@ -1,15 +1,30 @@
 //! The salts that can crystallise from a solution, and their solubilities.
 
 use super::activity::{Coefficient, Fits, ION_COUNT, fits, product_of};
-use super::electrolytes::salt;
+use super::electrolytes::{Ions, calcite, salt};
 use super::equilibria::{Reaction, VantHoff};
+use crate::cell::Bin;
 use crate::real::Real;
-use crate::species::aerosol::{CL, NA, NH4, NO3, SO4};
+use crate::species::MOLAR_MASS;
+use crate::species::aerosol::{CA, CL, CO3, MSA, NA, NH4, NO3, OIN, SO4};
 
 /// A bin with less than this share of its salts in solution is solid.
 pub const LEAST_DISSOLVED: f64 = 0.02;
 /// A bin with a larger share of mineral solids in its dry mass never joins the wet branch.
 pub const MOST_MINERAL: f64 = 0.3;
+
+/// The dust, gypsum and calcite in a bin with these ions, µg/kg.
+#[inline(always)]
+pub fn mineral_mass<R: Real>(bin: &Bin<R>, ions: &Ions<R>) -> R {
+    let gypsum = ions[CA].min(ions[SO4]) * (MOLAR_MASS[CA] + MOLAR_MASS[SO4]);
+    bin[OIN] + gypsum + calcite(ions) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3])
+}
+
+/// Where a bin has too few cations to bind its sulfuric acid, which is liquid at any humidity.
+#[inline(always)]
+pub fn holds_sulfuric_acid<R: Real>(ions: &Ions<R>) -> R::Mask {
+    (ions[NH4] + ions[NA] + ions[CA] * 2.0).below(ions[SO4] + ions[MSA] * 0.5)
+}
 
 /// A salt that can crystallise.
 pub struct Salt {

@@ -5,16 +5,15 @@ use super::crystallisation::Solids;
 use super::population::Population;
 use crate::cell::Bin;
 use crate::physics::activity::Mixture;
-use crate::physics::electrolytes::{Ions, as_crystals, calcite, in_solution, ions, soluble};
+use crate::physics::electrolytes::{Ions, as_crystals, in_solution, ions, soluble};
 use crate::physics::particles::{
     GAS_MOLAR_VOLUME, Kelvin, Particles, WATER_MOLAR_VOLUME, dry_mass, dry_volume,
 };
-use crate::physics::solubility::MOST_MINERAL;
+use crate::physics::solubility::{MOST_MINERAL, holds_sulfuric_acid, mineral_mass};
 use crate::physics::water::{
     Hydration, PRESENT, hygroscopic_volume, hysteresis_water, must_crystallise, was_wet,
 };
-use crate::species::MOLAR_MASS;
-use crate::species::aerosol::{CA, CO3, HYSW, MSA, NA, NH4, OIN, SO4};
+use crate::species::aerosol::{CA, HYSW};
 
 /// Curvature is taken to change the water activity only if it would do so by this share.
 const KELVIN_THRESHOLD: f64 = 0.01;
@@ -79,9 +78,7 @@ pub fn choose_branch(
     let liquid = population.liquid.is_some();
     population.kelvin = GAS_MOLAR_VOLUME.map(|size| if liquid { kelvin.factor(size) } else { 1.0 });
     if liquid && !population.wet && population.solids.are_none() {
-        let gypsum = ions[CA].min(ions[SO4]) * (MOLAR_MASS[CA] + MOLAR_MASS[SO4]);
-        let calcite = calcite(&ions) * (MOLAR_MASS[CA] + MOLAR_MASS[CO3]);
-        population.wet = bin[OIN] + gypsum + calcite <= MOST_MINERAL * dry_mass(bin);
+        population.wet = mineral_mass(bin, &ions) <= MOST_MINERAL * dry_mass(bin);
     }
 }
 
@@ -100,12 +97,11 @@ pub fn update(chemistry: &Chemistry, population: &mut Population) {
 
     let crystals = as_crystals(&soluble);
     let all_salts = crystals.iter().sum::<f64>() + ions[CA] - soluble[CA];
-    let holds_sulfuric_acid = ions[NH4] + ions[NA] + 2.0 * ions[CA] < ions[SO4] + 0.5 * ions[MSA];
     let deliquesces = || {
         !must_crystallise(*activity, ions, &crystals)
             && deliquescence.begins(&crystals, all_salts * PRESENT)
     };
-    *liquid = match holds_sulfuric_acid || deliquesces() {
+    *liquid = match holds_sulfuric_acid(ions) || deliquesces() {
         true => solids.equilibrate(chemistry, &solvent, &soluble, &crystals, all_salts),
         false => None,
     };
