@@ -1,9 +1,11 @@
 //! The subcommands. Each module has `Arguments` and `run`.
 
+mod co;
 mod evaluate;
 mod export;
 mod generate;
 mod info;
+mod kinetics;
 mod step;
 mod train;
 
@@ -25,6 +27,10 @@ pub enum Command {
     Export(export::Arguments),
     /// Describe a model, and measure how well it conserves mass
     Info(info::Arguments),
+    /// Multiphase kinetics: solve KM-SUB, build surrogates, rank inputs and fit experiments
+    Kinetics(kinetics::Arguments),
+    /// CO fields: a learned model beside a Kalman filter
+    Co(co::Arguments),
 }
 
 impl Command {
@@ -36,6 +42,8 @@ impl Command {
             Command::Train(arguments) => train::run(arguments, console),
             Command::Export(arguments) => export::run(arguments, console),
             Command::Info(arguments) => info::run(arguments, console),
+            Command::Kinetics(arguments) => kinetics::run(arguments, console),
+            Command::Co(arguments) => co::run(arguments, console),
         }
     }
 }

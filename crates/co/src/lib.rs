@@ -1,0 +1,1 @@
+//! CO fields from a learned model and from a Kalman filter.

@@ -1,0 +1,1 @@
+//! Multiphase kinetics: KM-SUB, its surrogates and fit ensembles.

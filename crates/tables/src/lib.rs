@@ -1,0 +1,1 @@
+//! Reads tables as spreadsheets and people save them.
