@@ -89,22 +89,9 @@ impl Card {
         serde_json::to_string(self).expect("a card has only string keys")
     }
 
+    #[cfg(feature = "torch")]
     pub(crate) fn from_json(text: &str) -> Result<Card, Error> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
-        let unreadable =
-            |cause| Error::Model(format!("the model's description is not valid: {cause}"));
-        let Versioned { format_version } = serde_json::from_str(text).map_err(unreadable)?;
-        if !(1..=FORMAT_VERSION).contains(&format_version) {
-            return Err(Error::Model(format!(
-                "the model has format version {format_version}, but aimaci {} reads 1 to {FORMAT_VERSION}; \
-                 a newer model needs a newer library",
-                crate::VERSION
-            )));
-        }
-        let card: Card = serde_json::from_str(text).map_err(unreadable)?;
+        let card: Card = super::CONTAINER.parse_card(text)?;
         card.check()?;
         Ok(card)
     }
