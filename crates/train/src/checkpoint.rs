@@ -18,7 +18,8 @@ pub struct Position {
     format_version: u32,
     /// The settings and records of the run, which a resumed run must share.
     run: String,
-    pub pools: usize,
+    #[serde(rename = "pools")]
+    pub rounds: usize,
     pub updates: usize,
     pub samples: usize,
     pub validations: usize,
@@ -39,12 +40,6 @@ impl Checkpoint {
     pub fn new(run: String, weights: Weights) -> Checkpoint {
         let position = Position { format_version: FORMAT_VERSION, run, ..Position::default() };
         Checkpoint { position, best_weights: copy(&weights), weights, optimiser: Weights::new() }
-    }
-
-    pub fn path_beside(output: &Path) -> PathBuf {
-        let mut path = output.as_os_str().to_owned();
-        path.push(".checkpoint");
-        path.into()
     }
 
     fn groups(&mut self) -> [(&'static str, &mut Weights); 3] {
@@ -101,6 +96,13 @@ impl Checkpoint {
             format!("cannot resume from {}; delete it to start afresh", path.display())
         })
     }
+}
+
+/// Where the checkpoint of the run that writes `output` lies.
+pub fn checkpoint_beside(output: &Path) -> PathBuf {
+    let mut path = output.as_os_str().to_owned();
+    path.push(".checkpoint");
+    path.into()
 }
 
 pub fn copy(weights: &Weights) -> Weights {

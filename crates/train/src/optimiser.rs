@@ -8,22 +8,33 @@ const EPSILON: f64 = 1e-8;
 /// Updates between two eigendecompositions.
 const BASIS_INTERVAL: usize = 40;
 
-#[derive(Clone, Copy)]
+/// How a gradient becomes an update.
+#[derive(Clone, Copy, Debug)]
 pub struct Optimiser {
     /// How long the mean gradient, and the second moments, remember.
     pub memory: [f64; 2],
+    /// The share that each matrix loses in an update, per unit of the rate; for SOAP alone.
     pub weight_decay: f64,
+    /// Whether matrices are updated in their eigenbases, which makes Adam SOAP.
     pub rotates: bool,
 }
 
 impl Optimiser {
+    /// Adam with its usual constants.
     pub const ADAM: Optimiser =
         Optimiser { memory: [0.9, 0.999], weight_decay: 0.0, rotates: false };
+    /// SOAP for tensors of two dimensions, and Adam for the others.
     pub const SOAP: Optimiser =
         Optimiser { memory: [0.95, 0.99], weight_decay: 0.01, rotates: true };
 
     /// Makes update number `step`, counted from one, and clears the gradients. `state` starts empty.
-    pub fn update(&self, weights: &mut Weights, state: &mut Weights, step: usize, rate: f64) {
+    pub(crate) fn update(
+        &self,
+        weights: &mut Weights,
+        state: &mut Weights,
+        step: usize,
+        rate: f64,
+    ) {
         let _no_gradients = tch::no_grad_guard();
         let [short, long] = self.memory;
         let rate_unbiased =

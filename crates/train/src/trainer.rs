@@ -1,29 +1,23 @@
-//! The training loop that both recipes share.
+//! Trains an aerosol model by either recipe, from record files to a model file.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use aimaci::model::Tensors;
-use aimaci::step::environment::{Subnormals, with_default_environment};
 use aimaci::torch::find_device;
-use aimaci::torch::network::{Weights, to_tensor};
+use aimaci::torch::network::Weights;
 use aimaci_records::Records;
 use aimaci_records::staged::{Staged, ensure_not_an_input};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::budget::Budget;
-use crate::checkpoint::{Checkpoint, Position, copy};
+use crate::checkpoint::checkpoint_beside;
 use crate::data::{Data, batches};
+use crate::fitting::{Fitted, Plan, Progress, Schedule, Task, fit};
 use crate::optimiser::Optimiser;
 use crate::paper::Paper;
 use crate::{Recipe, Settings};
-
-/// A run validates about this many times, but at most once in each pool of cells.
-const VALIDATIONS: usize = 40;
-/// The share of a run over which our recipe's rate rises.
-const WARM_UP: f64 = 0.02;
-/// The paper's recipe halves its rate after this many validations without gain.
-const PLATEAU: usize = 3;
 
 /// What a recipe learns, and what it makes of the result.
 pub(crate) trait Objective {
@@ -37,24 +31,6 @@ pub(crate) trait Objective {
         weights: &Weights,
         provenance: BTreeMap<String, String>,
     ) -> Result<Vec<u8>>;
-}
-
-/// What a run tells as it goes.
-#[derive(Clone, Copy, Debug)]
-pub enum Progress<'a> {
-    /// What was assumed or passed over in reading the records.
-    Warnings(&'a [String]),
-    /// A checkpoint was found, with this many samples done.
-    Resumed(usize),
-    /// This many samples are done.
-    Trained(usize),
-    /// The weights were scored on the validation cells.
-    Validated {
-        /// Samples done.
-        samples: usize,
-        /// The loss now.
-        loss: f64,
-    },
 }
 
 /// How a run went.
@@ -88,47 +64,33 @@ pub fn train(settings: &Settings, mut report: impl FnMut(Progress)) -> Result<Su
     // An output that cannot be written is better found now than after the run.
     drop(Staged::create(&settings.output)?);
 
-    let objective: Box<dyn Objective> = match settings.recipe {
-        Recipe::Budget => Box::new(Budget::new(settings, &data, device)?),
-        Recipe::Paper => Box::new(Paper::new(settings, &data, device)?),
-    };
-    let weights = objective
-        .first_weights()
-        .iter()
-        .map(|(name, array)| (name.clone(), to_tensor(array).to(device)))
-        .collect();
-    let description = describe(settings, &data);
-    let mut run = Run {
-        settings,
-        data: &data,
-        objective,
-        state: Checkpoint::new(description.clone(), weights),
-    };
-    let checkpoint = Checkpoint::path_beside(&settings.output);
-    if checkpoint.exists() {
-        run.state.resume(&checkpoint, device)?;
-        report(Progress::Resumed(run.state.position.samples));
-    }
-    run.state.weights.values_mut().for_each(|weight| *weight = weight.set_requires_grad(true));
-
-    with_default_environment(Subnormals::Flushed, || {
-        if run.state.position.validations == 0 {
-            run.validate(&mut report)?;
+    let (objective, optimiser, schedule): (Box<dyn Objective>, _, _) = match settings.recipe {
+        Recipe::Budget => {
+            (Box::new(Budget::new(settings, &data, device)?), Optimiser::SOAP, Schedule::Linear)
         }
-        while !run.is_over() {
-            run.learn_pool(&mut report)?;
-            let Position { samples, validations, .. } = run.state.position;
-            if samples >= settings.samples
-                || samples >= validations * (settings.samples / VALIDATIONS)
-            {
-                run.validate(&mut report)?;
-            }
-            run.state.save(&checkpoint)?;
+        Recipe::Paper => {
+            (Box::new(Paper::new(settings, &data, device)?), Optimiser::ADAM, Schedule::Plateaus)
         }
-        anyhow::Ok(())
-    })?;
+    };
+    let (description, checkpoint) =
+        (describe(settings, &data), checkpoint_beside(&settings.output));
+    let Settings { samples, batch, rate, patience, .. } = *settings;
+    let plan = Plan {
+        samples,
+        batch,
+        rate,
+        schedule,
+        optimiser,
+        patience,
+        device,
+        checkpoint: Some(checkpoint.clone()),
+        description: description.clone(),
+    };
+    let first_weights = objective.first_weights();
+    let mut task = Pools { data: &data, objective, batch, pool: None, empty_in_a_row: 0 };
+    let Fitted { weights, samples, first_loss, best_loss } =
+        fit(&mut task, &first_weights, &plan, report)?;
 
-    let Position { samples, first_loss, best_loss, .. } = run.state.position;
     let provenance = BTreeMap::from([
         ("training".to_owned(), format!("aimaci {}: {description}", aimaci::VERSION)),
         (
@@ -140,7 +102,7 @@ pub fn train(settings: &Settings, mut report: impl FnMut(Progress)) -> Result<Su
         ),
     ]);
     Staged::create(&settings.output)?
-        .commit_bytes(&run.objective.model_file(&run.state.best_weights, provenance)?)?;
+        .commit_bytes(&task.objective.model_file(&weights, provenance)?)?;
     std::fs::remove_file(checkpoint)?;
     let (training_cells, validation_cells) = (data.len(), data.validation.len());
     Ok(Summary {
@@ -177,71 +139,40 @@ fn describe(settings: &Settings, data: &Data) -> String {
     )
 }
 
-struct Run<'a> {
-    settings: &'a Settings,
+/// A recipe on records, with a pool of cells for each round.
+struct Pools<'a> {
     data: &'a Data,
     objective: Box<dyn Objective>,
-    state: Checkpoint,
+    batch: usize,
+    pool: Option<Records>,
+    empty_in_a_row: usize,
 }
 
-impl Run<'_> {
-    fn is_over(&self) -> bool {
-        let position = &self.state.position;
-        position.samples >= self.settings.samples
-            || position.validations_since_best >= self.settings.patience
-    }
-
-    fn learn_pool(&mut self, report: &mut impl FnMut(Progress)) -> Result<()> {
-        let Checkpoint { position, weights, optimiser: moments, .. } = &mut self.state;
-        let pool = self.data.pool(position.pools)?;
-        position.pools += 1;
-        for cells in batches(&pool, self.settings.batch) {
-            let done =
-                (position.samples as f64 + cells.len() as f64 / 2.0) / self.settings.samples as f64;
-            let (optimiser, factor) = match self.settings.recipe {
-                Recipe::Budget => (Optimiser::SOAP, (done / WARM_UP).min(1.0 - done).max(0.0)),
-                Recipe::Paper => (Optimiser::ADAM, 0.5f64.powi(position.plateaus)),
-            };
-            let loss = self.objective.loss(weights, &cells, true)?;
-            ensure!(
-                loss.is_finite(),
-                "training diverged; delete the checkpoint and lower the rate"
-            );
-            position.updates += 1;
-            optimiser.update(weights, moments, position.updates, self.settings.rate * factor);
-            position.samples += cells.len();
-            report(Progress::Trained(position.samples));
-            if position.samples >= self.settings.samples {
-                break;
-            }
-        }
+impl Task for Pools<'_> {
+    fn begin_round(&mut self, index: usize) -> Result<usize> {
+        self.pool = None;
+        let count = self.pool.insert(self.data.pool(index)?).len();
+        self.empty_in_a_row = if count == 0 { self.empty_in_a_row + 1 } else { 0 };
+        // So many pools in a row hold a whole epoch.
         ensure!(
-            position.samples > 0 || position.pools < self.data.pools_per_epoch(),
+            self.empty_in_a_row < 2 * self.data.pools_per_epoch(),
             "the records hold no usable cell to train on"
         );
-        Ok(())
+        Ok(count)
     }
 
-    fn validate(&mut self, report: &mut impl FnMut(Progress)) -> Result<()> {
+    fn learn(&mut self, weights: &Weights, samples: Range<usize>) -> Result<f64> {
+        let pool = self.pool.as_ref().expect("a round has begun");
+        self.objective.loss(weights, &pool.select(&Vec::from_iter(samples)), true)
+    }
+
+    fn validate(&mut self, weights: &Weights) -> Result<Option<f64>> {
         let validation = &self.data.validation;
         let mut loss = 0.0;
-        for cells in batches(validation, self.settings.batch) {
-            let mean = tch::no_grad(|| self.objective.loss(&self.state.weights, &cells, false))?;
+        for cells in batches(validation, self.batch) {
+            let mean = self.objective.loss(weights, &cells, false)?;
             loss += mean * cells.len() as f64 / validation.len() as f64;
         }
-        let position = &mut self.state.position;
-        if position.validations == 0 {
-            position.first_loss = loss;
-        }
-        if position.validations == 0 || loss < position.best_loss {
-            (position.best_loss, position.validations_since_best) = (loss, 0);
-            self.state.best_weights = copy(&self.state.weights);
-        } else {
-            position.validations_since_best += 1;
-            position.plateaus += i32::from(position.validations_since_best.is_multiple_of(PLATEAU));
-        }
-        position.validations += 1;
-        report(Progress::Validated { samples: position.samples, loss });
-        Ok(())
+        Ok(Some(loss))
     }
 }

@@ -25,7 +25,7 @@ pub fn initial(shapes: Vec<(String, Vec<usize>)>, random: &mut StdRng) -> Tensor
     shapes.into_iter().map(tensor).collect()
 }
 
-pub fn to_vec(tensor: &Tensor) -> Result<Vec<f32>> {
+pub(crate) fn to_vec(tensor: &Tensor) -> Result<Vec<f32>> {
     Ok(tensor.detach().reshape([-1]).try_into()?)
 }
 
