@@ -101,6 +101,8 @@ typedef struct aimaci_options {
   const char *solver;
   // 4 or 8. By default, those of the model.
   int32_t n_bins;
+  // The most threads that share a step, the caller's included. By default none is started.
+  int32_t threads;
 } aimaci_options;
 
 // A further species of every bin that takes up room but does not react.

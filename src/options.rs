@@ -20,6 +20,9 @@ pub struct Options {
     pub solver: Solver,
     /// The host's bins, which must be the model's. With [`Solver::Reference`] no model is needed.
     pub bins: Option<Bins>,
+    /// The most threads that share a step, the caller's included. With 0 or 1, none is started.
+    /// Results do not depend on their number.
+    pub threads: usize,
 }
 
 /// What runs the emulator.

@@ -6,7 +6,7 @@ use crate::engine::{self, Emulator, Schedule};
 use crate::model::Card;
 use crate::species::Bins;
 use crate::step::environment::{Subnormals, with_default_environment};
-use crate::step::{Cells, ColumnMajor, Float, Report, Step};
+use crate::step::{Cells, ColumnMajor, Float, MOST_THREADS, Report, Step};
 use crate::{Engine, Error, Options, Solver, validity};
 
 /// An aerosol chemistry step, ready to run. It never changes, so threads may share it.
@@ -14,6 +14,7 @@ pub struct Scheme {
     bins: Bins,
     engine: Engine,
     solver: Solver,
+    threads: usize,
     /// `None` with [`Solver::Reference`].
     emulator: Option<Box<dyn Emulator>>,
 }
@@ -38,6 +39,11 @@ pub struct Info {
 impl Scheme {
     /// Loads the model; its file is not needed afterwards.
     pub fn new(options: &Options) -> Result<Scheme, Error> {
+        if options.threads > MOST_THREADS {
+            let problem =
+                format!("threads is {}, over the limit of {MOST_THREADS}", options.threads);
+            return Err(Error::Argument(problem));
+        }
         let needs_model = options.solver != Solver::Reference
             || options.model.is_some()
             || options.engine != Engine::Native;
@@ -58,6 +64,7 @@ impl Scheme {
             bins: model_bins.or(options.bins).unwrap_or_default(),
             engine: options.engine,
             solver: options.solver,
+            threads: options.threads.max(1),
             emulator: emulator.filter(|_| options.solver != Solver::Reference),
         })
     }
@@ -94,14 +101,14 @@ impl Scheme {
         state: &mut [T],
         outcome: Option<&mut [u8]>,
     ) -> Result<Report, Error> {
-        self.step_cells(dt, &mut ColumnMajor::new(self.bins, met, state)?, outcome)
+        self.step_cells(dt, ColumnMajor::new(self.bins, met, state)?, outcome)
     }
 
     /// Like [`step`](Scheme::step), for cells in any layout.
     pub fn step_cells<C: Cells>(
         &self,
         dt: f64,
-        cells: &mut C,
+        cells: C,
         outcome: Option<&mut [u8]>,
     ) -> Result<Report, Error> {
         with_default_environment(Subnormals::Kept, || {
@@ -120,7 +127,8 @@ impl Scheme {
     fn plan(&self, dt: f64, tracer_densities: &[f64]) -> Result<Step<'_>, Error> {
         validity::check_time_step(dt)?;
         tracer_densities.iter().copied().try_for_each(validity::check_tracer_density)?;
-        let mut step = Step { bins: self.bins, dt, solver: self.solver, emulator: None };
+        let Scheme { bins, solver, threads, .. } = *self;
+        let mut step = Step { bins, dt, solver, threads, emulator: None };
         if let Some(emulator) = self.emulator.as_deref() {
             if !tracer_densities.is_empty() && !emulator.card().form.conserves() {
                 return Err(Error::Argument(

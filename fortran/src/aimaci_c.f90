@@ -24,7 +24,7 @@ module aimaci_c
 
   type, bind(c) :: c_options
     type(c_ptr) :: model = c_null_ptr, engine = c_null_ptr, device = c_null_ptr, solver = c_null_ptr
-    integer(c_int32_t) :: n_bins = 0
+    integer(c_int32_t) :: n_bins = 0, threads = 0
   end type
 
   type, bind(c) :: c_inert_species

@@ -32,13 +32,14 @@ module aimaci_stepping
 contains
 
   ! Blank text means the default. After an error the scheme is as it was.
-  subroutine init(self, model, engine, device, solver, n_bins, stat, errmsg)
+  subroutine init(self, model, engine, device, solver, n_bins, threads, stat, errmsg)
     class(aimaci_scheme), intent(inout) :: self
     character(*), intent(in), optional :: model   ! a file; by default the built-in model
     character(*), intent(in), optional :: engine  ! 'native' or 'torch'
     character(*), intent(in), optional :: device  ! 'cpu' or 'cuda:N'
     character(*), intent(in), optional :: solver  ! 'auto', 'emulator', 'reference' or 'flag'
     integer, intent(in), optional :: n_bins       ! 4 or 8; by default those of the model
+    integer, intent(in), optional :: threads      ! that share a step; by default none is started
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_text), target :: texts(4)
@@ -51,6 +52,7 @@ contains
     call lend_text(device, texts(3), options%device)
     call lend_text(solver, texts(4), options%solver)
     if (present(n_bins)) options%n_bins = n_bins
+    if (present(threads)) options%threads = threads
     status = aimaci_init(options, handle)
     call conclude(status, stat, errmsg)
     if (status /= 0) return

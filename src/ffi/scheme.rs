@@ -30,6 +30,8 @@ pub struct aimaci_options {
     pub solver: *const c_char,
     /// 4 or 8. By default, those of the model.
     pub n_bins: i32,
+    /// The most threads that share a step, the caller's included. By default none is started.
+    pub threads: i32,
 }
 
 impl aimaci_options {
@@ -58,7 +60,10 @@ impl aimaci_options {
             }
         };
         let model = unsafe { path(self.model) }.map(Into::into);
-        Ok(Options { model, engine, solver, bins: bins(self.n_bins)? })
+        let Ok(threads) = self.threads.try_into() else {
+            return refuse(format!("threads is {}, but cannot be negative", self.threads));
+        };
+        Ok(Options { model, engine, solver, bins: bins(self.n_bins)?, threads })
     }
 }
 

@@ -121,10 +121,10 @@ unsafe fn step(
 unsafe fn advance<T: Float>(
     scheme: &Scheme,
     dt: f64,
-    mut cells: TileCells<T>,
+    cells: TileCells<T>,
     outcome: *mut u8,
 ) -> Result<Report, Error> {
     let outcome = (!outcome.is_null())
         .then(|| unsafe { slice::from_raw_parts_mut(outcome, cells.n_cells()) });
-    scheme.step_cells(dt, &mut cells, outcome)
+    scheme.step_cells(dt, cells, outcome)
 }

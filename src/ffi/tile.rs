@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr;
 
 use super::arguments::null;
@@ -120,9 +121,13 @@ pub(super) enum Reads {
 pub(super) struct TileCells<'a, T> {
     tile: &'a aimaci_tile,
     map: Option<&'a SpeciesMap>,
-    n_cells: usize,
+    /// The numbers, in the whole tile, of the cells that have not been given up.
+    cells: Range<usize>,
     value: PhantomData<T>,
 }
+
+// SAFETY: the host's arrays stay in place for the call, and no two parts hold the same cell.
+unsafe impl<T: Send> Send for TileCells<'_, T> {}
 
 /// A checked tile in either precision.
 pub(super) enum AnyCells<'a> {
@@ -172,9 +177,10 @@ impl<'a> AnyCells<'a> {
                 return refuse("values of the species overlap; strides are in bytes".into());
             }
         }
+        let cells = 0..n_cells;
         match tile.real_size {
-            4 => Ok(AnyCells::Single(TileCells { tile, map, n_cells, value: PhantomData })),
-            8 => Ok(AnyCells::Double(TileCells { tile, map, n_cells, value: PhantomData })),
+            4 => Ok(AnyCells::Single(TileCells { tile, map, cells, value: PhantomData })),
+            8 => Ok(AnyCells::Double(TileCells { tile, map, cells, value: PhantomData })),
             other => refuse(format!("real_size is {other}, not 4 or 8")),
         }
     }
@@ -203,7 +209,7 @@ impl<T> TileCells<'_, T> {
     ) {
         let mut done = 0;
         while done < len {
-            let indices = self.tile.indices(first + done);
+            let indices = self.tile.indices(self.cells.start + first + done);
             let offset = (0..3).map(|axis| indices[axis] as isize * field.stride[axis]).sum();
             let part = (self.tile.extent[0] - indices[0]).min(len - done);
             visit(field.data.wrapping_byte_offset(offset).cast_mut().cast(), done, part);
@@ -237,7 +243,7 @@ impl<T: Float> Cells for TileCells<'_, T> {
     type Value = T;
 
     fn n_cells(&self) -> usize {
-        self.n_cells
+        self.cells.len()
     }
 
     fn read(&self, column: Column, first: usize, values: &mut [T]) {
@@ -264,6 +270,12 @@ impl<T: Float> Cells for TileCells<'_, T> {
                 len,
             );
         });
+    }
+
+    fn take_front(&mut self, count: usize) -> Self {
+        let cells = self.cells.start..self.cells.start + count;
+        self.cells.start = cells.end;
+        TileCells { cells, ..*self }
     }
 
     fn tracer_densities(&self) -> &[f64] {

@@ -1,7 +1,7 @@
 //! How a step reaches a host's arrays, whatever their layout and precision.
 
 use crate::Error;
-use crate::species::{Bins, N_MET};
+use crate::species::{Bins, MAX_STATE, N_MET};
 
 /// The precision of a host's arrays: `f32` or `f64`.
 pub trait Float: Copy + Default + PartialOrd + Send + Sync + 'static {
@@ -64,7 +64,7 @@ pub enum Column {
 }
 
 /// A host's cells, numbered from zero, which a step reads and writes in short runs of one column.
-pub trait Cells {
+pub trait Cells: Send {
     /// The precision of the arrays.
     type Value: Float;
 
@@ -78,6 +78,11 @@ pub trait Cells {
     /// that did not advance is written with the bits that were read.
     fn write(&mut self, column: Column, first: usize, values: &[Self::Value]);
 
+    /// Gives up the first `count` cells, for a thread to step. The rest are numbered from zero again.
+    fn take_front(&mut self, count: usize) -> Self
+    where
+        Self: Sized;
+
     /// The density in g/cm³ of each further inert species. Such a species counts towards the
     /// particles as the same volume of `oin` would, and moves between bins with them.
     fn tracer_densities(&self) -> &[f64] {
@@ -87,13 +92,13 @@ pub trait Cells {
 
 /// Two arrays in Fortran order: `met(n_cells, 4)` and `state(n_cells, n_state)`.
 pub(crate) struct ColumnMajor<'a, T> {
-    n_cells: usize,
-    met: &'a [T],
-    state: &'a mut [T],
+    met: [&'a [T]; N_MET],
+    /// Empty past the last column.
+    state: [&'a mut [T]; MAX_STATE],
 }
 
 impl<'a, T> ColumnMajor<'a, T> {
-    pub(crate) fn new(bins: Bins, met: &'a [T], state: &'a mut [T]) -> Result<Self, Error> {
+    pub(crate) fn new(bins: Bins, met: &'a [T], mut state: &'a mut [T]) -> Result<Self, Error> {
         let n_cells = met.len() / N_MET;
         if met.len() != n_cells * N_MET || state.len() != n_cells * bins.n_state() {
             return Err(Error::Argument(format!(
@@ -103,7 +108,10 @@ impl<'a, T> ColumnMajor<'a, T> {
                 bins.n_state()
             )));
         }
-        Ok(ColumnMajor { n_cells, met, state })
+        Ok(ColumnMajor {
+            met: std::array::from_fn(|index| &met[index * n_cells..][..n_cells]),
+            state: std::array::from_fn(|_| state.split_off_mut(..n_cells).unwrap_or_default()),
+        })
     }
 }
 
@@ -111,20 +119,30 @@ impl<T: Float> Cells for ColumnMajor<'_, T> {
     type Value = T;
 
     fn n_cells(&self) -> usize {
-        self.n_cells
+        self.met[0].len()
     }
 
     fn read(&self, column: Column, first: usize, values: &mut [T]) {
-        let (array, index) = match column {
-            Column::Met(index) => (self.met, index),
-            Column::State(index) => (&*self.state, index),
+        let source = match column {
+            Column::Met(index) => self.met[index],
+            Column::State(index) => &*self.state[index],
             Column::Tracer { .. } => unreachable!("no tracers were declared"),
         };
-        values.copy_from_slice(&array[index * self.n_cells + first..][..values.len()]);
+        values.copy_from_slice(&source[first..][..values.len()]);
     }
 
     fn write(&mut self, column: Column, first: usize, values: &[T]) {
         let Column::State(index) = column else { unreachable!("only the state is written") };
-        self.state[index * self.n_cells + first..][..values.len()].copy_from_slice(values);
+        self.state[index][first..][..values.len()].copy_from_slice(values);
+    }
+
+    fn take_front(&mut self, count: usize) -> Self {
+        ColumnMajor {
+            met: self.met.each_mut().map(|rest| rest.split_off(..count).unwrap_or_default()),
+            state: self
+                .state
+                .each_mut()
+                .map(|rest| rest.split_off_mut(..count).unwrap_or_default()),
+        }
     }
 }

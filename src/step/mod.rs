@@ -4,6 +4,7 @@ mod cells;
 pub mod environment;
 mod gathered;
 mod report;
+pub(crate) mod sharing;
 mod tile;
 
 pub(crate) use cells::ColumnMajor;
@@ -14,6 +15,7 @@ pub use tile::{Run, TILE};
 
 use self::environment::{Subnormals, with_default_environment};
 use self::gathered::Gathered;
+use self::sharing::{Queue, on_threads};
 use crate::engine::{Emulator, Schedule};
 use crate::native::InstructionSet;
 use crate::species::Bins;
@@ -26,23 +28,53 @@ pub const LONGEST_STEP: f64 = 30.0 * 86_400.0;
 /// Closing the budgets puts them back.
 pub const NEGLIGIBLE: f64 = 1e-25;
 
+/// The most threads that a step may be given.
+pub const MOST_THREADS: usize = 1024;
+
+/// The most tiles that a thread takes at a time, unless its engine wants more: a few milliseconds.
+const TILES_IN_A_PART: usize = 16;
+
 /// What is the same for every cell of a step.
 pub(crate) struct Step<'a> {
     pub bins: Bins,
     pub dt: f64,
     pub solver: Solver,
+    pub threads: usize,
     /// `None` where the emulator has no part in this step.
     pub emulator: Option<(&'a dyn Emulator, Schedule)>,
 }
 
 impl Step<'_> {
-    pub fn run<T: Float>(
+    pub fn run<C: Cells>(&self, mut cells: C, outcome: Option<&mut [u8]>) -> Result<Report, Error> {
+        let n_tiles = cells.n_cells().div_ceil(TILE);
+        let threads = self.threads.min(n_tiles);
+        if threads <= 1 {
+            return self.run_here(&mut cells, outcome);
+        }
+        // Many parts for each thread even out the cells that are handed over.
+        let tiles = (n_tiles / (16 * threads)).clamp(1, TILES_IN_A_PART);
+        let tiles = tiles.max(self.tiles_per_batch().min(n_tiles.div_ceil(threads)));
+        let queue = Queue::new(cells, outcome);
+        on_threads(0..threads, |_| {
+            let mut report = Report::default();
+            while let Some(mut part) = queue.take(tiles * TILE) {
+                report = report.with(self.run_here(&mut part.cells, part.outcome)?, part.first);
+            }
+            Ok(report)
+        })
+    }
+
+    fn tiles_per_batch(&self) -> usize {
+        self.emulator.map_or(1, |(emulator, _)| emulator.tiles_per_batch())
+    }
+
+    /// Steps the cells on the calling thread.
+    pub fn run_here<T: Float>(
         &self,
         cells: &mut dyn Cells<Value = T>,
         outcome: Option<&mut [u8]>,
     ) -> Result<Report, Error> {
-        let wanted = self.emulator.map_or(1, |(emulator, _)| emulator.tiles_per_batch());
-        match wanted.min(cells.n_cells().div_ceil(TILE)) {
+        match self.tiles_per_batch().min(cells.n_cells().div_ceil(TILE)) {
             // The native engine's one tile is on the stack, so that a step allocates nothing.
             0 | 1 => self.run_batches(
                 cells,

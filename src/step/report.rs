@@ -32,6 +32,15 @@ impl Report {
     pub fn count(&self, outcome: Outcome) -> usize {
         self.counts[outcome as usize]
     }
+
+    /// Adds the report on other cells, which were numbered from `first`.
+    pub(crate) fn with(self, other: Report, first: usize) -> Report {
+        let theirs = other.first_rejected.map(|it| Rejection { cell: first + it.cell, ..it });
+        Report {
+            counts: std::array::from_fn(|index| self.counts[index] + other.counts[index]),
+            first_rejected: self.first_rejected.into_iter().chain(theirs).min_by_key(|it| it.cell),
+        }
+    }
 }
 
 /// A cell that was not valid.

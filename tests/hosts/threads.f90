@@ -1,7 +1,8 @@
-! OpenMP threads share one scheme and one recorder.
+! OpenMP threads share one scheme and one recorder, and the library's own threads share a step.
 program threads
-  use, intrinsic :: iso_fortran_env, only: real32, real64
-  use aimaci, only: aimaci_counts, aimaci_recorder, aimaci_scheme
+  use, intrinsic :: iso_fortran_env, only: int8, real32, real64
+  use aimaci, only: aimaci_counts, aimaci_inert_species, aimaci_name_length, aimaci_recorder, &
+    aimaci_scheme, aimaci_species_map, aimaci_state_name
   use checks, only: check, hour, make_air, same_bits
   implicit none
   integer, parameter :: n = 2000, batch = 25
@@ -23,8 +24,38 @@ program threads
   call recorder%close()
   call check(all(same_bits(state, serial)), 'threads give the serial bits')
   call check_recording()
+  call check_own_threads()
 
 contains
+
+  ! A tile with a halo, an inert species and two bad cells.
+  subroutine check_own_threads()
+    character(aimaci_name_length) :: names(65)
+    type(aimaci_species_map) :: map
+    type(aimaci_counts) :: counts(3)
+    real(real32), allocatable :: air(:, :, :, :), chem(:, :, :, :, :)
+    integer(int8) :: outcome(23, 8, 10, 3)
+    character(200) :: messages(3)
+    integer :: column, run, stat
+    names = [character(aimaci_name_length) :: (aimaci_state_name(column), column=1, 61), &
+      'dust_a01', 'dust_a02', 'dust_a03', 'dust_a04']
+    call map%init(names, inert=[aimaci_inert_species('dust', 2.6_real64)])
+    allocate (air(25, 8, 10, 4), chem(25, 8, 10, 65, 3))
+    air = reshape(met, shape(air))
+    air(7, 3, [4, 9], 1) = 0
+    do run = 1, 3
+      chem(:, :, :, :, run) = reshape(before, [25, 8, 10, 65], pad=[0.01_real32])
+      call scheme%init(threads=run**3)
+      call scheme%step(hour, map, air(2:24, :, :, 1), air(2:24, :, :, 2), air(2:24, :, :, 3), air(2:24, :, :, 4), &
+        chem(2:24, :, :, :, run), outcome(:, :, :, run), counts(run), stat=stat, errmsg=messages(run))
+      call check(index(messages(run), '(6, 3, 4)') > 0 .and. counts(run)%rejected == 2, 'the first bad cell is named')
+      call check(all(same_bits(chem(:, :, :, :, run), chem(:, :, :, :, 1))), 'any number of threads gives the same bits')
+      call check(all(outcome(:, :, :, run) == outcome(:, :, :, 1)) .and. counts(run)%solved == counts(1)%solved, &
+        'and the same outcomes')
+    end do
+    call scheme%init(threads=-1, stat=stat, errmsg=messages(1))
+    call check(index(messages(1), 'threads is -1') > 0, 'a negative number of threads is refused')
+  end subroutine
 
   subroutine record_and_step(own_met, own_state, marker)
     real(real32), intent(in) :: own_met(:, :)

@@ -65,11 +65,11 @@ impl SchemeArguments {
             SolverName::Reference => Solver::Reference,
             SolverName::Flag => Solver::Flag,
         };
-        Ok(Options { model: self.model.clone(), engine, solver, bins })
+        Ok(Options { model: self.model.clone(), engine, solver, bins, threads: self.threads.get() })
     }
 
     pub fn stepper(&self, bins: Option<Bins>) -> Result<Stepper> {
-        Ok(Stepper { scheme: Scheme::new(&self.options(bins)?)?, threads: self.threads })
+        Ok(Stepper { scheme: Scheme::new(&self.options(bins)?)?, threads: NonZeroUsize::MIN })
     }
 
     /// What a scheme made from these options is, as a table to add to.
