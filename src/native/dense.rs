@@ -1,15 +1,17 @@
 //! The dense layer: cells in lanes, weights broadcast, and a block of sums kept in registers.
 
+use ndarray::ArrayView2;
+
 use super::lanes::Vector;
 use crate::model::Model;
 
 /// Outputs that are packed together. Twelve sums and four operands fill AVX2's sixteen registers.
-pub(super) const PANEL: usize = 12;
+pub const PANEL: usize = 12;
 /// Bins that are computed together.
-pub(super) const GROUP: usize = 4;
+pub const GROUP: usize = 4;
 
 /// A dense layer, with its outputs padded to whole panels.
-pub(super) struct Dense {
+pub struct Dense {
     inputs: usize,
     /// For each panel, its biases and then its weights for each input.
     rows: Vec<[f32; PANEL]>,
@@ -17,7 +19,8 @@ pub(super) struct Dense {
 
 /// What is done with a layer's sums.
 #[derive(Clone, Copy)]
-pub(super) enum Finish {
+pub enum Finish {
+    /// Written as they are.
     Store,
     /// Added to what is there: a residual connection.
     Add,
@@ -26,9 +29,13 @@ pub(super) enum Finish {
 }
 
 impl Dense {
-    pub fn new(model: &Model, name: &str) -> Dense {
-        let weight = model.matrix(&format!("{name}.weight"));
-        let bias = &model.tensors()[&format!("{name}.bias")];
+    pub(super) fn new(model: &Model, name: &str) -> Dense {
+        let bias = model.tensors()[&format!("{name}.bias")].iter().copied().collect::<Vec<_>>();
+        Dense::from_arrays(model.matrix(&format!("{name}.weight")), &bias)
+    }
+
+    /// The layer with these weights, `[outputs, inputs]`, and a bias for each output.
+    pub fn from_arrays(weight: ArrayView2<f32>, bias: &[f32]) -> Dense {
         let (outputs, inputs) = weight.dim();
         let mut rows = vec![[0.0; PANEL]; outputs.div_ceil(PANEL) * (inputs + 1)];
         for output in 0..outputs {

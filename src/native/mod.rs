@@ -1,7 +1,7 @@
 //! The native engine: the emulator on SIMD vectors, one cell in each lane, so that a cell's bits do
 //! not depend on its neighbours.
 
-mod dense;
+pub mod dense;
 mod lanes;
 mod network;
 #[cfg(test)]
