@@ -1,27 +1,13 @@
-//! Line plots.
+//! Line plots and scatter plots.
 
-use std::fmt::Write;
-
-use maud::{Markup, html};
+use maud::html;
 
 use crate::axis::Axis;
-use crate::frame::{Figure, framed, x_at, y_at};
+use crate::frame::{Figure, Frame, Span};
+use crate::stroke::{Pen, Stroke, colour, legend, thin};
 
-/// Okabe and Ito's colours, which stay distinct with colour blindness.
-const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
-
-/// How a series is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stroke {
-    /// A line in the next colour.
-    Solid,
-    /// Dots in the next colour.
-    Dots,
-    /// A broad pale line, for the truth that other series should follow.
-    Reference,
-    /// A thin dashed line, for a baseline.
-    Dashed,
-}
+/// More dots than this only make the page slow.
+const MOST_IN_A_CLOUD: usize = 10_000;
 
 /// Series of points on shared axes.
 pub struct Lines {
@@ -29,94 +15,83 @@ pub struct Lines {
     x: Axis,
     y: Axis,
     series: Vec<Series>,
+    colours_used: usize,
+    span: Span,
+    diagonal: bool,
 }
 
 struct Series {
     name: String,
-    stroke: Stroke,
-    colour: &'static str,
+    pen: Pen,
     points: Vec<(f64, f64)>,
 }
 
 impl Lines {
     /// An empty plot.
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Lines {
-        Lines { title: title.into(), x, y, series: Vec::new() }
+        let (title, series) = (title.into(), Vec::new());
+        Lines { title, x, y, series, colours_used: 0, span: Span::Quarter, diagonal: false }
     }
 
     /// Adds a series on top of the others. A point that has no place on the axes leaves a gap.
+    /// A series with an empty name is not in the legend.
     pub fn series(
         mut self,
         name: impl Into<String>,
         stroke: Stroke,
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Lines {
-        let coloured = self.series.iter().filter(|series| COLOURS.contains(&series.colour)).count();
+        self.colours_used += usize::from(!matches!(stroke, Stroke::Reference | Stroke::Dashed));
+        self.same_colour(name, stroke, points)
+    }
+
+    /// Adds a series in the last colour, such as the curve that is fitted to some dots.
+    pub fn same_colour(
+        mut self,
+        name: impl Into<String>,
+        stroke: Stroke,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> Lines {
         let colour = match stroke {
-            Stroke::Solid | Stroke::Dots => COLOURS[coloured % COLOURS.len()],
             Stroke::Reference => "#b9c0cb",
             Stroke::Dashed => "#444d5c",
+            _ => colour(self.colours_used.saturating_sub(1)),
         };
-        self.series.push(Series {
-            name: name.into(),
-            stroke,
-            colour,
-            points: points.into_iter().collect(),
-        });
+        let (mut name, mut points) = (name.into(), points.into_iter().collect());
+        if stroke == Stroke::Cloud {
+            thin(&mut name, &mut points, MOST_IN_A_CLOUD);
+        }
+        self.series.push(Series { name, pen: Pen { stroke, colour }, points });
         self
+    }
+
+    /// Gives both axes the same range, and draws the line on which x equals y. Ends that are fixed
+    /// should be the same on both.
+    pub fn diagonal(self) -> Lines {
+        Lines { diagonal: true, ..self }
+    }
+
+    /// Makes the plot as wide as the page.
+    pub fn wide(self) -> Lines {
+        Lines { span: Span::Whole, ..self }
     }
 
     /// The finished plot.
     pub fn draw(self) -> Figure {
         let points = || self.series.iter().flat_map(|series| &series.points);
-        let (x, y) = (
-            self.x.fitted(points().map(|point| point.0)),
-            self.y.fitted(points().map(|point| point.1)),
-        );
-        let content =
-            html! { @for series in &self.series { (series.path(&series.outline(&x, &y))) } };
-        let legend = html! {
-            div.legend { @for series in &self.series {
-                span {
-                    svg viewBox="0 0 22 8" { (series.path(if series.stroke == Stroke::Dots { "M11 4h0" } else { "M2 4H20" })) }
-                    (series.name)
-                }
-            } }
+        let (across, up) = (|| points().map(|point| point.0), || points().map(|point| point.1));
+        let (x, y) = if self.diagonal {
+            (self.x.fitted(across().chain(up())), self.y.fitted(across().chain(up())))
+        } else {
+            (self.x.fitted(across()), self.y.fitted(up()))
         };
-        framed(&self.title, &x, &y, content, legend)
-    }
-}
-
-impl Series {
-    fn outline(&self, x: &Axis, y: &Axis) -> String {
-        let (mut outline, mut joined) = (String::new(), false);
-        for point in &self.points {
-            let (across, up) = (x.position(point.0), y.position(point.1));
-            let placed = across.is_finite() && up.is_finite();
-            if placed {
-                let (across, up) = (x_at(across.clamp(0.0, 1.0)), y_at(up.clamp(0.0, 1.0)));
-                // A segment of no length shows as a dot, thanks to its round cap.
-                let _ = if joined {
-                    write!(outline, "L{across} {up}")
-                } else {
-                    write!(outline, "M{across} {up}h0")
-                };
-            }
-            joined = placed && self.stroke != Stroke::Dots;
-        }
-        outline
-    }
-
-    fn path(&self, outline: &str) -> Markup {
-        let (width, dashes) = match self.stroke {
-            Stroke::Solid => (1.3, None),
-            Stroke::Dots => (5.0, None),
-            Stroke::Reference => (4.0, None),
-            Stroke::Dashed => (0.9, Some("3 3")),
+        let frame = Frame::new(self.span);
+        let content = html! {
+            (frame.labels_left(&y))
+            @for series in &self.series { (series.pen.draw(frame, &x, &y, &series.points)) }
+            @if self.diagonal { (frame.diagonal()) }
         };
-        html! {
-            path d=(outline) fill="none" stroke=(self.colour) stroke-width=(width) stroke-dasharray=[dashes]
-                stroke-linecap="round" stroke-linejoin="round" {}
-        }
+        let entries = self.series.iter().map(|series| (series.name.as_str(), series.pen.swatch()));
+        frame.figure(&self.title, &x, content, legend(entries))
     }
 }

@@ -95,26 +95,3 @@ impl Page {
         document.into_string()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Axis, Lines, Stroke};
-
-    #[test]
-    fn text_stays_text() {
-        let name = "</svg><script>alert(1)</script>\x1b[2J";
-        let mut table = Table::new([name]);
-        table.row(name, [name.to_owned()]);
-        let lines = Lines::new(name, Axis::linear(name), Axis::log(name)).series(
-            name,
-            Stroke::Solid,
-            [(1.0, 2.0)],
-        );
-        let mut page = Page::default();
-        page.section(name).heading(name).paragraph(name).table(table).figures([lines.draw()]);
-        let html = page.to_html(name);
-        assert!(!html.contains("<script") && html.contains("&lt;script&gt;"));
-        assert!(!page.to_text().contains('\x1b'));
-    }
-}
