@@ -21,7 +21,7 @@ pub use closeness::Closeness;
 pub use columns::{ColumnScore, GridScores};
 pub use comparison::{Comparison, NamedFit, compare_runs};
 pub use drift::{Drift, drift_on_sample_cells};
-pub use moments::Fit;
+pub use moments::{Fit, Moments};
 pub use outputs::{Output, Score, Summary};
 pub use present::{Detail, drift_table, tally_rows};
 pub use records::{FileScores, RecordScores, score_records};

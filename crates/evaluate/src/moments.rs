@@ -18,18 +18,21 @@ pub struct Fit {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     weight: f64,
+    /// The weighted mean of the estimate.
     pub estimate_mean: f64,
+    /// The weighted mean of the reference.
     pub reference_mean: f64,
     estimate_spread: f64,
     reference_spread: f64,
     joint_spread: f64,
     squared_error: f64,
-    pub absolute_error: f64,
+    pub(crate) absolute_error: f64,
     /// The largest reference value.
     pub largest: f64,
 }
 
 impl Moments {
+    /// The sums over these pairs of values.
     pub fn of<T: Copy + Into<f64>>(
         estimate: ArrayView1<T>,
         reference: ArrayView1<T>,
@@ -88,12 +91,16 @@ impl Moments {
         self.largest > NEGLIGIBLE
     }
 
+    /// Pearson's r.
+    pub fn correlation(&self) -> f64 {
+        self.joint_spread / self.estimate_spread.sqrt() / self.reference_spread.sqrt()
+    }
+
+    /// The scores that follow from the sums.
     pub fn fit(&self) -> Fit {
         let explains_nothing = self.estimate_spread == 0.0 && self.reference_spread > 0.0;
-        let correlation =
-            self.joint_spread / self.estimate_spread.sqrt() / self.reference_spread.sqrt();
         Fit {
-            r2: if explains_nothing { 0.0 } else { correlation.powi(2).clamp(0.0, 1.0) },
+            r2: if explains_nothing { 0.0 } else { self.correlation().powi(2).clamp(0.0, 1.0) },
             rmse: (self.squared_error / self.weight).sqrt(),
             nmb: (self.estimate_mean - self.reference_mean) / self.reference_mean,
         }

@@ -11,22 +11,26 @@ use crate::classic;
 use crate::unwinding::catch_quietly;
 
 /// The version of the record and replay layouts. A file without the attribute has version 1.
-pub const FORMAT_VERSION: i32 = 1;
-pub const FORMAT_VERSION_ATTRIBUTE: &str = "aimaci_format_version";
+pub(crate) const FORMAT_VERSION: i32 = 1;
+pub(crate) const FORMAT_VERSION_ATTRIBUTE: &str = "aimaci_format_version";
 
 /// Bytes of decompressed chunks kept for each variable. The library's default of 16 MB would add
 /// up to gigabytes over a cell's variables.
 const CHUNK_CACHE_BYTES: usize = 1 << 18;
 const CHUNK_CACHE_SLOTS: usize = 61;
 
+/// An open NetCDF file.
 pub struct Dataset {
+    /// Where it lies.
     pub path: PathBuf,
+    /// The library's handle.
     pub file: netcdf::File,
     /// The spellings in the file of each lower-case name.
     spellings: BTreeMap<String, Vec<String>>,
 }
 
 impl Dataset {
+    /// Opens a file, unless it is damaged or cut short.
     pub fn open(path: &Path) -> Result<Dataset> {
         ensure!(path.metadata()?.is_file(), "this is not a regular file");
         classic::ensure_whole(std::fs::File::open(path)?)?;
@@ -47,6 +51,7 @@ impl Dataset {
         Ok(Dataset { path: path.to_owned(), file, spellings })
     }
 
+    /// Whether there is such a variable.
     pub fn has(&self, name: &str) -> bool {
         self.spellings.contains_key(&name.to_lowercase())
     }

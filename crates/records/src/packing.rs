@@ -14,7 +14,9 @@ const DEFAULT_FILL: f64 = 9.969_209_968_386_869e36;
 /// The value is `scale * stored + offset`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packing {
+    /// CF's `scale_factor`.
     pub scale: f64,
+    /// CF's `add_offset`.
     pub offset: f64,
     /// What an integer variable can store, short of its ends, which often mark missing data.
     pub codes: Option<RangeInclusive<f64>>,
@@ -22,6 +24,7 @@ pub struct Packing {
 }
 
 impl Packing {
+    /// What a numeric variable's attributes say.
     pub fn of(variable: &Variable) -> Result<Packing> {
         let mut missing = numbers(variable.attribute("_FillValue"))?;
         missing.extend(numbers(variable.attribute("missing_value"))?);
@@ -51,7 +54,7 @@ impl Packing {
         if self.missing.contains(&stored) { f64::NAN } else { self.scale * stored + self.offset }
     }
 
-    pub fn pack(&self, value: f64) -> f64 {
+    pub(crate) fn pack(&self, value: f64) -> f64 {
         let stored = (value - self.offset) / self.scale;
         let Some(codes) = &self.codes else { return stored };
         let mut code = stored.round().clamp(*codes.start(), *codes.end());

@@ -121,7 +121,7 @@ impl Quantity {
 }
 
 /// Lower case, with one spelling of powers and of "micro", and without "dry air".
-fn normalised(unit: &str) -> String {
+pub fn normalised(unit: &str) -> String {
     let replacements = [
         ("µ", "u"),
         ("μ", "u"),
