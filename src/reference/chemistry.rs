@@ -73,6 +73,7 @@ impl Chemistry {
     }
 
     /// HNO3, HCl and NH3 over a flat solution in which H+ and their ions are one molal, µmol/kg.
+    #[inline]
     pub fn volatilities(&self, mixture: &Mixture<f64>, rich: bool) -> [f64; 3] {
         let Solutions { constants, .. } = &self.solutions;
         let nitric = self.nitric_acid.ln_in(mixture);

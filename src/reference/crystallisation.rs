@@ -9,6 +9,7 @@ use crate::physics::activity::ION_COUNT;
 use crate::physics::electrolytes::{Electrolytes, Ions, dot, free_acid, is_sulfate_rich};
 use crate::physics::equilibria::protons;
 use crate::physics::solubility::{LEAST_DISSOLVED, N_SOLIDS, SALTS, Salt};
+use crate::real::unrolled;
 use crate::species::aerosol::{CA, CO3, SO4};
 use crate::species::{MOLAR_MASS, N_IONS};
 
@@ -52,7 +53,15 @@ impl Solids {
         electrolytes.zip(self.amounts).filter(|&(_, amount)| amount > 0.0)
     }
 
+    /// How much of an electrolyte is solid.
+    #[inline]
+    pub fn amount(&self, electrolyte: usize) -> f64 {
+        let place = SALTS.iter().position(|salt| salt.electrolyte == electrolyte);
+        place.map_or(0.0, |place| self.amounts[place])
+    }
+
     /// The share of an ion that is in the liquid and not in the crystals; never quite zero.
+    #[inline]
     pub fn dissolved_share(&self, ion: usize, liquid: &Liquid) -> f64 {
         let (dissolved, stock) = (liquid.ions[ion], self.stocks[ion]);
         if dissolved < stock { (dissolved / stock).max(1e-9) } else { 1.0 }
@@ -125,6 +134,7 @@ impl Solids {
     }
 
     /// How much of each salt should dissolve, and the largest departure from saturation.
+    #[expect(unused_assignments, reason = "the loop is written out, last turn included")]
     fn sweep(
         &self,
         chemistry: &Chemistry,
@@ -146,47 +156,45 @@ impl Solids {
         let solubilities = chemistry.solubilities();
         let (mut moves, mut departure) = ([0.0; N_SOLIDS], 0.0_f64);
         let mut per_water = water.recip();
-        for (index, salt) in SALTS.iter().enumerate() {
-            let solid = self.amounts[index];
-            let mut saturation = 0.0;
-            if allowed[index] && suits(salt, rich) {
-                let power = |(ion, count): (usize, i32)| {
-                    let molality: f64 = ions[ion] * per_water;
-                    [molality, molality * molality, molality * molality * molality]
-                        [count as usize - 1]
+        unrolled!(index < N_SOLIDS, {
+            'salt: {
+                let (salt, solid) = (&SALTS[index], self.amounts[index]);
+                let mut saturation = 0.0;
+                if allowed[index] && suits(salt, rich) {
+                    saturation = 1.0;
+                    each_ion(salt, |ion, count| saturation *= (ions[ion] * per_water).powi(count));
+                }
+                if saturation > 0.0 {
+                    saturation *= solubilities[index].ln_in(&liquid.mixture).exp();
+                }
+                if saturation <= 1.0 && solid == 0.0 {
+                    break 'salt;
+                }
+                departure = departure.max((saturation - 1.0).abs());
+
+                // The derivative of the logarithm of the saturation by the amount dissolved.
+                let (mut stiffness, mut stock) = (0.0, f64::INFINITY);
+                each_ion(salt, |ion, count| {
+                    stiffness += f64::from(count * count) / ions[ion];
+                    stock = stock.min(ions[ion] * f64::from(count).recip());
+                });
+                let own_water = solvent.hydration.per_electrolyte[salt.electrolyte] * 1e-3;
+                let dilution = ION_COUNT[salt.electrolyte] * own_water * per_water;
+                stiffness -= dilution.min(stiffness * MOST_DILUTION);
+
+                // Newton's step, in the power of the saturation that tends to fall short.
+                moves[index] = if saturation == 0.0 {
+                    solid
+                } else if saturation < 1.0 {
+                    (2.0 * (saturation.sqrt().recip() - 1.0) / stiffness).min(solid)
+                } else {
+                    ((saturation.recip() - 1.0) / stiffness).max(-LARGEST_BITE * stock)
                 };
-                saturation = species(salt).map(power).product();
+                add(&mut ions, salt, moves[index]);
+                water = (water + moves[index] * own_water).max(water * (1.0 - LARGEST_BITE));
+                per_water = water.recip();
             }
-            if saturation > 0.0 {
-                saturation *= solubilities[index].ln_in(&liquid.mixture).exp();
-            }
-            if saturation <= 1.0 && solid == 0.0 {
-                continue;
-            }
-            departure = departure.max((saturation - 1.0).abs());
-
-            // The derivative of the logarithm of the saturation by the amount dissolved.
-            let (mut stiffness, mut stock) = (0.0, f64::INFINITY);
-            for (ion, count) in species(salt) {
-                stiffness += f64::from(count * count) / ions[ion];
-                stock = stock.min(ions[ion] / f64::from(count));
-            }
-            let own_water = solvent.hydration.per_electrolyte[salt.electrolyte] * 1e-3;
-            let dilution = ION_COUNT[salt.electrolyte] * own_water * per_water;
-            stiffness -= dilution.min(stiffness * MOST_DILUTION);
-
-            // Newton's step, in the power of the saturation that tends to fall short.
-            moves[index] = if saturation == 0.0 {
-                solid
-            } else if saturation < 1.0 {
-                (2.0 * (saturation.sqrt().recip() - 1.0) / stiffness).min(solid)
-            } else {
-                ((saturation.recip() - 1.0) / stiffness).max(-LARGEST_BITE * stock)
-            };
-            add(&mut ions, salt, moves[index]);
-            water = (water + moves[index] * own_water).max(water * (1.0 - LARGEST_BITE));
-            per_water = water.recip();
-        }
+        });
         (moves, departure)
     }
 
@@ -210,9 +218,14 @@ impl Solids {
     }
 }
 
-/// The ions that a formula unit of a salt dissolves to, with their counts.
-fn species(salt: &Salt) -> impl Iterator<Item = (usize, i32)> {
-    [salt.cation, salt.anion, HSO4].into_iter().zip(salt.counts).filter(|&(_, count)| count > 0)
+/// Visits the ions that a formula unit of a salt dissolves to, with their counts.
+#[inline(always)]
+fn each_ion(salt: &Salt, mut visit: impl FnMut(usize, i32)) {
+    unrolled!(place < 3, {
+        if salt.counts[place] > 0 {
+            visit([salt.cation, salt.anion, HSO4][place], salt.counts[place]);
+        }
+    });
 }
 
 /// Whether a salt can stand in a solution that is sulfate-rich, or in one that is not.
@@ -220,18 +233,15 @@ fn suits(salt: &Salt, rich: bool) -> bool {
     if rich { salt.anion == SO4 } else { salt.counts[2] == 0 }
 }
 
+#[inline(always)]
 fn add(ions: &mut Ions<f64>, salt: &Salt, amount: f64) {
-    for (ion, count) in species(salt) {
-        ions[ion] += amount * f64::from(count);
-    }
+    each_ion(salt, |ion, count| ions[ion] += amount * f64::from(count));
 }
 
 /// The ions in these salts, with each HSO4- counted both as acid and as sulfate.
 fn ions_of(amounts: &Amounts) -> Ions<f64> {
     let mut ions = [0.0; N_IONS];
-    for (salt, &amount) in SALTS.iter().zip(amounts) {
-        add(&mut ions, salt, amount);
-    }
+    unrolled!(index < N_SOLIDS, { add(&mut ions, &SALTS[index], amounts[index]) });
     ions[SO4] += ions[HSO4];
     ions
 }

@@ -3,6 +3,7 @@
 //! The steps are implicit, so their length is set by how fast the gases change and not by the
 //! fastest bin. Times are shares of the whole exchange.
 
+mod lag;
 mod newton;
 mod solid;
 mod solution;
@@ -12,6 +13,7 @@ use super::chemistry::Chemistry;
 use super::phase;
 use super::population::Population;
 use crate::physics::condensation::Exposures;
+use crate::physics::electrolytes::free_acid;
 use crate::species::aerosol::{CL, NH4, NO3};
 use crate::species::{MAX_BINS, MICROMOLES_PER_PPMV, N_GASES, gas};
 use surface::Surface;
@@ -37,8 +39,8 @@ const MINOR_GAS: f64 = 0.01;
 const LONGEST_STEP: f64 = 900.0;
 /// The most by which a step exceeds the one before.
 const MOST_GROWTH: f64 = 2.0;
-/// No step is shorter than this, nor than [`CHANGE_PER_STEP`] of the time gone. That bounds their
-/// number at about 65.
+/// No step is shorter than this, nor than a share of the time gone. That bounds their number at
+/// about 110.
 const SHORTEST_STEP: f64 = 1e-5;
 
 /// Exchanges the gases with the bins for `dt` seconds, and leaves each bin in its final phase.
@@ -68,6 +70,13 @@ pub fn exchange(
     let mut stale = [false; MAX_BINS];
     let (mut time, mut step) = (0.0, CHANGE_PER_STEP / f64::max(sink, 1.0));
     loop {
+        for (population, surface) in populations.iter_mut().zip(&mut *surfaces) {
+            let neutral = matches!(surface, Surface::Solution(solution) if solution.is_neutral());
+            if neutral && lag::seed(population, &mut gases) {
+                settle(chemistry, population, &mut gases);
+                *surface = Surface::of(chemistry, population);
+            }
+        }
         let mut active = [false; MAX_BINS];
         for (bin, surface) in surfaces.iter_mut().enumerate() {
             active[bin] = surface.prepare(&exposures[bin], &gases);
@@ -75,27 +84,39 @@ pub fn exchange(
         if !active.contains(&true) {
             break;
         }
+
         let left = 1.0 - time;
-        step = step.min(LONGEST_STEP / dt).max(CHANGE_PER_STEP * time).max(SHORTEST_STEP);
-        step = if step < left { step.min(0.5 * left) } else { left };
+        let acids = families[NITRATE] + families[CHLORIDE];
+        let held = lag::held_step(surfaces, &active, &exposures, &gases, acids, (time, dt));
+        let free = step.min(LONGEST_STEP / dt).max(CHANGE_PER_STEP * time);
+        step = held.unwrap_or(free).max(SHORTEST_STEP);
+        if step > left - SHORTEST_STEP {
+            step = left;
+        } else if held.is_none() {
+            step = step.min(0.5 * left);
+        }
 
         let start = gases;
-        let mut uptakes = newton::solve(surfaces, &active, &exposures, &start, step);
+        let mut uptakes =
+            newton::solve(surfaces, &active, &exposures, &start, step, held.is_some());
         transfer(&mut uptakes, populations, &mut gases);
-        for bin in 0..surfaces.len() {
-            stale[bin] |= active[bin];
+        for (bin, population) in populations.iter_mut().enumerate().filter(|(bin, _)| active[*bin])
+        {
+            stale[bin] = true;
+            if held.is_some() {
+                let unpaired = -free_acid(&population.ions);
+                release(population, &mut gases, AMMONIUM, unpaired);
+            }
+            if step < left && !surfaces[bin].follow(population) {
+                settle(chemistry, population, &mut gases);
+                surfaces[bin] = Surface::of(chemistry, population);
+                stale[bin] = false;
+            }
         }
         if step == left {
             break;
         }
 
-        for (bin, population) in populations.iter_mut().enumerate() {
-            if active[bin] && !surfaces[bin].follow(population, &uptakes[bin]) {
-                phase::update(chemistry, population);
-                surfaces[bin] = Surface::of(chemistry, population);
-                stale[bin] = false;
-            }
-        }
         let change = (0..3).fold(0.0_f64, |change, kind| {
             let scale = gases[kind].max(start[kind]) + MINOR_GAS * families[kind];
             change.max((gases[kind] - start[kind]).abs() / (scale + f64::MIN_POSITIVE))
@@ -105,11 +126,29 @@ pub fn exchange(
     }
 
     for (population, _) in populations.iter_mut().zip(stale).filter(|&(_, stale)| stale) {
-        phase::update(chemistry, population);
+        settle(chemistry, population, &mut gases);
     }
     for kind in 0..3 {
         ppmv[GASES[kind]] = gases[kind] / MICROMOLES_PER_PPMV;
     }
+}
+
+/// Finds the phase of a bin whose ions have changed. One that has dried loses its dissolved acid.
+fn settle(chemistry: &Chemistry, population: &mut Population, gases: &mut Triple) {
+    let was_liquid = population.liquid.is_some();
+    phase::update(chemistry, population);
+    if was_liquid && population.liquid.is_none() {
+        for acid in [CHLORIDE, NITRATE] {
+            release(population, gases, acid, free_acid(&population.ions));
+        }
+    }
+}
+
+/// Moves up to this much of an ion from a bin to its gas.
+fn release(population: &mut Population, gases: &mut Triple, kind: usize, most: f64) {
+    let amount = most.clamp(0.0, population.ions[IONS[kind]]);
+    population.ions[IONS[kind]] -= amount;
+    gases[kind] += amount;
 }
 
 /// Moves the uptakes from the gases to the bins, first cutting them to what there is.

@@ -38,6 +38,7 @@ pub struct Liquid {
 
 impl Liquid {
     /// The solution of these ions, with the water on the insoluble matter, if there is any water.
+    #[inline]
     pub fn new(ions: Ions<f64>, solvent: &Solvent) -> Option<Self> {
         let electrolytes = in_solution(&ions);
         let water = solvent.hydration.water(&electrolytes, solvent.hygroscopic_volume);

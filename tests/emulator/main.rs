@@ -6,6 +6,8 @@ mod invariants;
 #[cfg(feature = "torch")]
 mod libtorch;
 mod model_file;
+#[path = "../stages/mod.rs"]
+mod stages;
 mod support;
 #[path = "../wild/mod.rs"]
 mod wild;

@@ -9,9 +9,9 @@ use aimaci::{Bins, Float, Options, Report, Scheme, Solver};
 use ndarray::{Array2, ArrayD, Axis};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use safetensors::SafeTensors;
 use tempfile::NamedTempFile;
 
+use crate::stages::{Stages, floats};
 use crate::wild::{assert_close, wild_state, wild_weather};
 
 /// A row for each column, which is Fortran order.
@@ -24,12 +24,7 @@ pub struct Grid<T = f32> {
 
 /// One stage of the parcels that MOSAIC stepped by an hour.
 pub fn stage(bins: Bins, name: &str) -> Array2<f32> {
-    let bytes =
-        std::fs::read(format!("tests/data/stages-{}-bins.safetensors", bins.count())).unwrap();
-    let tensor = SafeTensors::deserialize(&bytes).unwrap().tensor(name).unwrap();
-    let values = floats(tensor.data());
-    let [cells, columns] = tensor.shape().try_into().unwrap();
-    Array2::from_shape_fn((columns, cells), |(column, cell)| values[cell * columns + column])
+    Stages::load(bins).columns(name)
 }
 
 impl Grid {
@@ -160,10 +155,6 @@ pub fn random_model(bins: Bins, size: f32, seed: u64) -> Model {
 /// A state of the same shape as `like`, from raw little-endian `f32`.
 pub fn read_columns(path: impl AsRef<Path>, like: &Grid) -> Array2<f32> {
     Array2::from_shape_vec(like.state.dim(), floats(&std::fs::read(path).unwrap())).unwrap()
-}
-
-fn floats(bytes: &[u8]) -> Vec<f32> {
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
 
 pub fn file_of(bytes: &[u8]) -> NamedTempFile {

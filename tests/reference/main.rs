@@ -2,6 +2,7 @@
 
 mod against_mosaic;
 mod analytic;
+mod quirks;
 #[path = "../dynamics/single.rs"]
 mod single;
 #[path = "../stages/mod.rs"]

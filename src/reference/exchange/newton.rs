@@ -15,20 +15,23 @@ const MOST_ITERATIONS: usize = 40;
 /// After this many iterations, one that turns back is taken to be circling a kink.
 const FREE_ITERATIONS: usize = 3;
 
-/// What each `active` bin takes up in a step that starts from these gases.
+/// What each `active` bin takes up in a step that starts from these gases. A step with the pH
+/// `held` is backward Euler's, as in MOSAIC.
+#[inline]
 pub fn solve(
     surfaces: &mut [Surface],
     active: &[bool; MAX_BINS],
     exposures: &[Triple; MAX_BINS],
     start: &Triple,
     step: f64,
+    held: bool,
 ) -> [Triple; MAX_BINS] {
     let bins = || (0..MAX_BINS).filter(|&bin| active[bin]);
     // The bins see each gas at a point between its start and its end, chosen so that an
     // exponential decay comes out right: the middle of a short step and the end of a long one.
     let reach: Triple = std::array::from_fn(|gas| {
         let sink = bins().map(|bin| exposures[bin][gas]).sum::<f64>() * step;
-        (12.0 + sink * (4.0 + sink)) / (6.0 + sink * (3.0 + sink))
+        if held { 1.0 } else { (12.0 + sink * (4.0 + sink)) / (6.0 + sink * (3.0 + sink)) }
     });
 
     let mut responses = [Response::default(); MAX_BINS];
@@ -39,7 +42,8 @@ pub fn solve(
         let mut slopes = [[reach[0], 0.0, 0.0], [0.0, reach[1], 0.0], [0.0, 0.0, reach[2]]];
         let mut traffic = gases;
         for bin in bins() {
-            responses[bin] = surfaces[bin].respond(&exposures[bin].map(|all| all * step), &gases);
+            let exposure = exposures[bin].map(|all| all * step);
+            responses[bin] = surfaces[bin].respond(&exposure, &gases, held);
             for row in 0..3 {
                 excess[row] -= responses[bin].uptake[row];
                 traffic[row] += responses[bin].uptake[row].abs();

@@ -1,9 +1,10 @@
-//! The surfaces of solid particles, and of any that hold calcite (Zaveri et al. 2008).
+//! The surfaces of solid particles, and of any with crystals that react or evaporate (Zaveri et al. 2008).
 
 use super::surface::Response;
 use super::{AMMONIUM, CHLORIDE, EQUILIBRIUM, NITRATE, Triple};
 use crate::physics::electrolytes::{Ions, as_crystals, dot, free_acid, salt};
 use crate::reference::chemistry::Chemistry;
+use crate::reference::crystallisation::Solids;
 use crate::species::aerosol::{CA, CL, NH4, NO3, SO4};
 
 /// A gas below this amount is too scarce to keep a reaction going, µmol/kg.
@@ -11,6 +12,7 @@ const SPENT_GAS: f64 = 1e-8;
 
 /// The charge of the sodium and calcium that no strong acid has neutralised, if it is more than
 /// rounding leaves.
+#[inline]
 pub fn alkalinity(ions: &Ions<f64>) -> Option<f64> {
     let alkalinity = -(free_acid(ions) + ions[NH4]);
     (alkalinity > 1e-9 * (ions[SO4] + ions[NO3] + ions[CL] + ions[CA])).then_some(alkalinity)
@@ -40,6 +42,7 @@ impl Reactive {
         dot(&self.takes, gases) > SPENT_GAS
     }
 
+    #[inline]
     pub fn respond(&self, exposure: &Triple, gases: &Triple) -> Response {
         let exposure: Triple = std::array::from_fn(|gas| exposure[gas] * self.takes[gas]);
         let arriving = dot(&exposure, gases);
@@ -85,6 +88,25 @@ impl Salts {
         }
     }
 
+    /// The surface of a liquid in which NH4NO3 or NH4Cl stands as a solid, if either does.
+    /// `dissolved` are the products over the liquid. A salt without crystals can only condense.
+    #[inline]
+    pub fn in_liquid(chemistry: &Chemistry, solids: &Solids, dissolved: [f64; 2]) -> Option<Self> {
+        let stocks = [solids.amount(salt::NH4NO3), solids.amount(salt::NH4CL)];
+        let products = [NITRATE, CHLORIDE].map(|acid| match stocks[acid] > 0.0 {
+            true => chemistry.onset_products[acid],
+            false => dissolved[acid].max(SPENT_GAS * SPENT_GAS),
+        });
+        (stocks != [0.0; 2]).then(|| Salts {
+            products,
+            onsets: products,
+            moving: [false; 2],
+            stocks,
+            displaceable: solids.amount(salt::NACL),
+        })
+    }
+
+    #[inline]
     pub fn prepare(&mut self, gases: &Triple) -> bool {
         self.moving = [NITRATE, CHLORIDE].map(|acid| {
             let excess = gases[AMMONIUM] * gases[acid] / self.onsets[acid] - 1.0;
@@ -94,6 +116,7 @@ impl Salts {
         displacing || self.moving != [false; 2]
     }
 
+    #[inline]
     pub fn respond(&self, exposure: &Triple, gases: &Triple) -> Response {
         let arriving = exposure[NITRATE] * gases[NITRATE];
         let displaced = arriving.min(self.displaceable);

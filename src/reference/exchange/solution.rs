@@ -3,9 +3,10 @@
 //! Over a step the activity coefficients are held, and the water follows the salt. Given the
 //! acidity, each ion's implicit step is then linear, which leaves one equation: the charge balance.
 
+use super::lag::Pace;
 use super::surface::Response;
 use super::{AMMONIUM, CHLORIDE, EQUILIBRIUM, GASES, IONS, NITRATE, Triple};
-use crate::physics::electrolytes::{free_acid, is_sulfate_rich, salt};
+use crate::physics::electrolytes::{Ions, free_acid, is_sulfate_rich, salt};
 use crate::physics::equilibria::protons;
 use crate::reference::chemistry::Chemistry;
 use crate::reference::phase::Liquid;
@@ -26,14 +27,14 @@ const MOST_DRIFT: f64 = 0.02;
 pub struct Solution {
     /// The bin's volatile ions, dissolved or not.
     amounts: Triple,
+    /// The share of each that is dissolved.
+    dissolved: Triple,
     /// The gas at the surface per amount of its ion, when H+ is one molal.
     volatility: Triple,
     /// The relative gain in water per amount of nitrate or chloride.
     swelling: f64,
     /// `None` if the solution is sulfate-poor. It then gains no acid, so its fluxes fix its pH.
     buffer: Option<Buffer>,
-    /// Whether NH4NO3 or NH4Cl stands in the liquid as a solid.
-    saturated: bool,
     /// How much more may be exchanged before the surface is out of date.
     leeway: f64,
     /// The latest estimate of the molality of H+, over the factor by which the water has grown.
@@ -41,22 +42,21 @@ pub struct Solution {
 }
 
 impl Solution {
+    #[inline]
     pub fn new(chemistry: &Chemistry, population: &Population, liquid: &Liquid) -> Self {
         let rich = is_sulfate_rich(&liquid.ions);
         let amounts = IONS.map(|ion| population.ions[ion]);
         let per_molality = chemistry.volatilities(&liquid.mixture, rich);
         // Crystals replace what the liquid loses, so all of an ion counts, at a lower volatility.
+        let dissolved = IONS.map(|ion| population.solids.dissolved_share(ion, liquid));
+        let per_water = 1000.0 / liquid.water;
         let volatility = std::array::from_fn(|kind| {
-            let dissolved = population.solids.dissolved_share(IONS[kind], liquid);
-            per_molality[kind] * population.kelvin[GASES[kind]] * dissolved * 1000.0 / liquid.water
+            per_molality[kind] * population.kelvin[GASES[kind]] * dissolved[kind] * per_water
         });
 
         let own_water = &chemistry.moisture.hydration.per_electrolyte;
-        let (mut saturated, mut all_water) = (false, liquid.water);
-        for (solid, amount) in population.solids.present() {
-            saturated |= matches!(solid, salt::NH4NO3 | salt::NH4CL);
-            all_water += amount * own_water[solid];
-        }
+        let solid_water = population.solids.present().map(|(salt, solid)| solid * own_water[salt]);
+        let all_water = liquid.water + solid_water.sum::<f64>();
         let anions = amounts[NITRATE] + amounts[CHLORIDE];
         let chloride = if anions > 0.0 { amounts[CHLORIDE] / anions } else { 0.0 };
         let [nitrate_water, chloride_water] =
@@ -65,31 +65,46 @@ impl Solution {
         let salt_water = nitrate_water * (1.0 - chloride) + chloride_water * chloride;
         Solution {
             amounts,
+            dissolved,
             volatility,
             // Some water must be left when all the salt has gone.
             swelling: (salt_water / all_water).min(0.999 / anions),
             buffer: rich.then(|| Buffer::new(chemistry, population, liquid)),
-            saturated,
             leeway: if rich { 0.0 } else { MOST_DRIFT * liquid.ions.iter().sum::<f64>() },
             acidity: 1.0,
         }
     }
 
-    /// Takes a small uptake into account, or returns `false` if it is not small.
-    pub fn follow(&mut self, uptake: &Triple) -> bool {
+    /// Whether it has cations enough for its sulfate.
+    pub fn is_neutral(&self) -> bool {
+        self.buffer.is_none()
+    }
+
+    /// NH3 HNO3 and NH3 HCl at the surface, which do not depend on the pH.
+    #[inline]
+    pub fn products(&self) -> [f64; 2] {
+        let unit = |kind: usize| self.volatility[kind] * self.amounts[kind];
+        [NITRATE, CHLORIDE].map(|acid| unit(acid) * unit(AMMONIUM))
+    }
+
+    /// Takes a small change of the bin's ions into account, or returns `false` if it is not small.
+    #[inline]
+    pub fn follow(&mut self, ions: &Ions<f64>) -> bool {
+        let uptake: Triple = std::array::from_fn(|kind| ions[IONS[kind]] - self.amounts[kind]);
         self.leeway -= uptake.iter().map(|amount| amount.abs()).sum::<f64>();
         let per_water = (1.0 + self.swelling * (uptake[NITRATE] + uptake[CHLORIDE])).recip();
         for kind in 0..3 {
-            self.amounts[kind] += uptake[kind];
+            self.amounts[kind] = ions[IONS[kind]];
             self.volatility[kind] *= per_water;
         }
         self.swelling *= per_water;
         self.leeway > 0.0
     }
 
-    /// Finds the pH at the surface, and says whether a gas is condensing or a crystal evaporating.
+    /// Finds the pH at the surface, and says whether a gas is condensing.
     ///
     /// As in WRF-Chem, a solution that all three gases would leave counts as settled.
+    #[inline]
     pub fn prepare(&mut self, exposure: &Triple, gases: &Triple) -> bool {
         let unit: Triple = std::array::from_fn(|kind| self.volatility[kind] * self.amounts[kind]);
         let acidity = match &self.buffer {
@@ -98,17 +113,46 @@ impl Solution {
         };
         // `max` comes first because it also replaces the 0/0 of a bin with nothing to exchange.
         self.acidity = f64::min(ACIDITY_RANGE.1, acidity.max(ACIDITY_RANGE.0));
-        let surface = [
-            unit[NITRATE] * self.acidity,
-            unit[CHLORIDE] * self.acidity,
-            unit[AMMONIUM] / self.acidity,
-        ];
-        (0..3).any(|kind| {
-            surface[kind] < gases[kind] * (1.0 - EQUILIBRIUM)
-                || self.saturated && surface[kind] > gases[kind] * (1.0 + EQUILIBRIUM)
-        })
+        let volatility = self.held_volatility();
+        (0..3).any(|kind| volatility[kind] * self.amounts[kind] < gases[kind] * (1.0 - EQUILIBRIUM))
     }
 
+    /// The gas at the surface per amount of its ion, at the present pH.
+    fn held_volatility(&self) -> Triple {
+        let [nitrate, chloride, ammonium] = self.volatility;
+        [nitrate * self.acidity, chloride * self.acidity, ammonium / self.acidity]
+    }
+
+    #[inline]
+    pub fn pace(&self, exposure: &Triple, gases: &Triple) -> Pace {
+        let volatility = self.held_volatility();
+        let mut pace = Pace { flux: [0.0; 3], approach: [0.0; 3], turnover: [0.0; 3] };
+        for kind in 0..3 {
+            let surface = volatility[kind] * self.amounts[kind];
+            pace.flux[kind] = exposure[kind] * (gases[kind] - surface);
+            pace.approach[kind] =
+                pace.flux[kind].abs() / (gases[kind].max(surface) + f64::MIN_POSITIVE);
+            pace.turnover[kind] = exposure[kind] * volatility[kind] / self.dissolved[kind];
+        }
+        pace
+    }
+
+    /// The step in which the pH stays as it is, and each ion goes its own way.
+    #[inline]
+    pub fn respond_held(&self, exposure: &Triple, gases: &Triple) -> Response {
+        let volatility = self.held_volatility();
+        let mut response = Response::default();
+        for kind in 0..3 {
+            let turnover = exposure[kind] * volatility[kind] / self.dissolved[kind];
+            let slope = exposure[kind] / (1.0 + turnover);
+            response.uptake[kind] = slope * (gases[kind] - volatility[kind] * self.amounts[kind]);
+            response.slopes[kind][kind] = slope;
+        }
+        response
+    }
+
+    /// The step in which the pH keeps the charges level.
+    #[inline]
     pub fn respond(&mut self, exposure: &Triple, gases: &Triple) -> Response {
         let (mut low, mut high) = ACIDITY_RANGE;
         let mut steps = 0;

@@ -1,6 +1,7 @@
 //! The ways in which a bin meets the gases.
 
 use super::Triple;
+use super::lag::Pace;
 use super::solid::{Reactive, Salts, alkalinity};
 use super::solution::Solution;
 use crate::physics::electrolytes::{free_acid, is_sulfate_rich, soluble};
@@ -31,7 +32,9 @@ impl Surface {
             return Surface::Reactive(Reactive::base(alkalinity));
         }
         if let Some(liquid) = &population.liquid {
-            return Surface::Solution(Solution::new(chemistry, population, liquid));
+            let solution = Solution::new(chemistry, population, liquid);
+            return Salts::in_liquid(chemistry, &population.solids, solution.products())
+                .map_or(Surface::Solution(solution), Surface::Salts);
         }
         let soluble = soluble(&population.ions);
         match is_sulfate_rich(&soluble) {
@@ -41,6 +44,7 @@ impl Surface {
     }
 
     /// Gets ready for a step that starts from these gases, and says whether anything will cross.
+    #[inline]
     pub fn prepare(&mut self, exposure: &Triple, gases: &Triple) -> bool {
         match self {
             Surface::Inert => false,
@@ -50,9 +54,20 @@ impl Surface {
         }
     }
 
-    /// The implicit step in gases that are held at these amounts.
-    pub fn respond(&mut self, exposure: &Triple, gases: &Triple) -> Response {
+    /// How fast the ions move, if they can [lag](super::lag).
+    #[inline]
+    pub fn pace(&self, exposure: &Triple, gases: &Triple) -> Option<Pace> {
         match self {
+            Surface::Solution(solution) => Some(solution.pace(exposure, gases)),
+            _ => None,
+        }
+    }
+
+    /// The implicit step in gases that stay at these amounts, with the pH `held` or not.
+    #[inline]
+    pub fn respond(&mut self, exposure: &Triple, gases: &Triple, held: bool) -> Response {
+        match self {
+            Surface::Solution(solution) if held => solution.respond_held(exposure, gases),
             Surface::Inert => Response::default(),
             Surface::Reactive(reactive) => reactive.respond(exposure, gases),
             Surface::Salts(salts) => salts.respond(exposure, gases),
@@ -61,9 +76,10 @@ impl Surface {
     }
 
     /// Follows the bin's last uptake without finding its phase again, and says whether it could.
-    pub fn follow(&mut self, population: &Population, uptake: &Triple) -> bool {
+    #[inline]
+    pub fn follow(&mut self, population: &Population) -> bool {
         match self {
-            Surface::Solution(solution) => solution.follow(uptake),
+            Surface::Solution(solution) => solution.follow(&population.ions),
             _ => match alkalinity(&population.ions) {
                 Some(alkalinity) => {
                     *self = Surface::Reactive(Reactive::base(alkalinity));
