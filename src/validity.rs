@@ -16,11 +16,11 @@ const GAS_LIMITS: RangeInclusive<f64> = -0.1..=500.0;
 const MASS_LIMITS: RangeInclusive<f64> = -50.0..=1e7;
 const NUMBER_LIMITS: RangeInclusive<f64> = -1e10..=1e18;
 /// Marks for missing data that would otherwise pass as a slightly negative number of particles.
-const FILL_VALUES: [f64; 5] = [-999.0, -9999.0, -32767.0, -99999.0, -999999.0];
+pub(crate) const FILL_VALUES: [f64; 5] = [-999.0, -9999.0, -32767.0, -99999.0, -999999.0];
 /// How far density may be from that of an ideal gas, as a factor. It catches pressure in hPa or kPa.
-const DENSITY_TOLERANCE: f64 = 30.0;
+pub(crate) const DENSITY_TOLERANCE: f64 = 30.0;
 /// J/(kg K).
-const DRY_AIR_GAS_CONSTANT: f64 = 287.0;
+pub(crate) const DRY_AIR_GAS_CONSTANT: f64 = 287.0;
 
 /// The column that answers for a density that pressure and temperature rule out.
 pub(crate) const DENSITY_COLUMN: usize = 2;
