@@ -30,7 +30,7 @@ impl Heading {
     }
 
     /// How closely `wanted` names this column, if at all; 0 is closest.
-    pub fn distance(&self, wanted: &str) -> Option<usize> {
+    fn distance(&self, wanted: &str) -> Option<usize> {
         let folded = |text: &str| -> String {
             text.to_lowercase().chars().filter(|letter| !" _-".contains(*letter)).collect()
         };
@@ -39,6 +39,20 @@ impl Heading {
         exact
             .or_else(|| Some(2 + spellings.iter().position(|text| folded(text) == folded(wanted))?))
     }
+}
+
+/// The indices of the headings that `wanted` names most closely.
+pub fn closest(headings: &[Heading], wanted: &str) -> Vec<usize> {
+    let distances: Vec<_> =
+        headings.iter().map(|heading| heading.distance(wanted.trim())).collect();
+    let least = distances.iter().flatten().min().copied();
+    (0..headings.len()).filter(|&index| least.is_some() && distances[index] == least).collect()
+}
+
+/// The index of the one heading that `wanted` names, by the rules for a table's columns.
+pub fn find_name(headings: &[&str], wanted: &str) -> Option<usize> {
+    let headings: Vec<Heading> = headings.iter().map(|text| Heading::new(text, None)).collect();
+    if let [index] = closest(&headings, wanted)[..] { Some(index) } else { None }
 }
 
 fn is_blank(unit: &str) -> bool {

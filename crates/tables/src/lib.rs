@@ -28,6 +28,7 @@ mod writer;
 
 pub use chrono::{self, NaiveDate as Date};
 pub use column::Column;
+pub use heading::find_name;
 pub use options::{DateOrder, Decimal, Options};
 pub use table::Table;
 pub use writer::{Cell, Writer};

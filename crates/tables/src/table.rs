@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::cell::{Kind, is_among, quoted};
 use crate::column::{Column, Texts};
-use crate::heading::Heading;
+use crate::heading::{Heading, closest};
 use crate::layout::Layout;
 use crate::options::{Decimal, Options};
 use crate::rows::{Rows, SPACES};
@@ -199,20 +199,16 @@ impl Table {
     /// unit count only where they tell two columns apart. Two that are alike are an error.
     pub fn find(&self, names: &[&str]) -> Result<Option<Column<'_>>> {
         for name in names {
-            let distances = self.headings.iter().map(|heading| heading.distance(name.trim()));
-            let mut found: Vec<_> =
-                distances.enumerate().filter_map(|(index, far)| Some((far?, index))).collect();
-            found.sort_unstable();
-            match found[..] {
+            match closest(&self.headings, name)[..] {
                 [] => {}
-                [first, second, ..] if first.0 == second.0 => bail!(
+                [index] => return Ok(Some(Column { table: self, index })),
+                [first, second, ..] => bail!(
                     "{}: columns {} and {} are both named {}",
                     self.path.display(),
-                    first.1 + 1,
-                    second.1 + 1,
+                    first + 1,
+                    second + 1,
                     quoted(name)
                 ),
-                [(_, index), ..] => return Ok(Some(Column { table: self, index })),
             }
         }
         Ok(None)
