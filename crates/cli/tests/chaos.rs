@@ -68,11 +68,11 @@ fn mistakes_are_named_and_leave_no_file() {
     for (arguments, message) in [
         ("-o e.json", "--outputs"),
         ("--outputs rate -o runs.csv", "also an input"),
-        ("--outputs rate --inputs k,rate -o e.json", "`rate` stands twice"),
+        ("--outputs size --inputs k,size -o e.json", "`size` stands twice"),
         ("--outputs rate --range T=280:300 -o e.json", "outside the given range"),
         ("--outputs rate --range T=300:270 -o e.json", "cannot range from 300 to 270"),
-        ("--outputs p -o e.json", "cannot fit `p`: the output does not vary"),
-        ("--outputs note -o e.json", "line 4, column 5 (note): `ok` is not a number"),
+        ("--outputs p --inputs k -o e.json", "cannot fit `p`: the output does not vary"),
+        ("--outputs note --inputs k -o e.json", "line 4, column 5 (note): `ok` is not a number"),
     ] {
         let (result, _) = kinetics(&folder, &format!("chaos runs.csv {arguments}"));
         assert!(result["error"].as_str().is_some_and(|error| error.contains(message)), "{result}");
