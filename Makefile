@@ -3,7 +3,8 @@
 # make install   the command, the libraries, the headers  PREFIX=/usr/local DESTDIR=
 # make install-library    the same without the command, so without NetCDF
 # make experiments        the 3-D example host against the reference solver
-# make bench, make lint, make header, make clean
+# make bench     time every interface                     BENCH=--quick
+# make lint, make header, make clean
 #
 # TORCH=1 adds the LibTorch engine. Each target first installs the packages that it lacks.
 
@@ -136,8 +137,10 @@ experiments:
 	examples/transport/experiments $(abspath $(BUILD))/prefix $(BUILD)/experiments
 
 bench:
-	@$(PROVIDE) $(RUST_NEEDS)
-	$(CARGO) bench --locked --target-dir $(TARGET_DIR) $(FEATURES) -p aimaci
+	@$(PROVIDE) $(FORTRAN_NEEDS)
+	$(MAKE) install PREFIX=$(abspath $(BUILD))/prefix DESTDIR= PACKAGES="-p aimaci -p aimaci-cli -p aimaci-bench"
+	$(if $(TORCH_LIB),LD_LIBRARY_PATH="$(TORCH_LIB)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}") \
+		$(TARGET_DIR)/release/aimaci-bench $(BUILD)/prefix $(BENCH)
 
 # tch's doc-only feature skips LibTorch and its C++ shim. The host tests compile with -Werror.
 lint:

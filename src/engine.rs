@@ -18,6 +18,11 @@ pub(crate) trait Emulator: Send + Sync {
     /// How many tiles the engine would like at a time.
     fn tiles_per_batch(&self) -> usize;
 
+    /// Whether it takes each cell's step from [`Tile::dt`], so that they may differ in one call.
+    fn takes_uneven_steps(&self) -> bool {
+        false
+    }
+
     /// Advances the state of each tile, and sets its transfers and its doubt.
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error>;
 }
@@ -42,8 +47,6 @@ pub(crate) fn load(options: &Options) -> Result<Box<dyn Emulator>, Error> {
 /// A step, cut into equal parts that are no longer than the model knows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
-    /// The length of each part, s.
-    pub dt: f32,
     pub repeats: usize,
     /// Whether the parts are long enough for the model, too.
     pub known: bool,
@@ -59,6 +62,6 @@ impl Schedule {
                 "dt is {dt} s, but this network was trained for steps of {longest} s only"
             )));
         }
-        Ok(Schedule { dt: (dt / repeats) as f32, repeats: repeats as usize, known })
+        Ok(Schedule { repeats: repeats as usize, known })
     }
 }

@@ -35,6 +35,7 @@ pub mod reference;
 mod scheme;
 pub mod species;
 pub mod step;
+pub mod stopwatch;
 #[cfg(feature = "torch")]
 pub mod torch;
 pub mod validity;

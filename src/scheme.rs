@@ -112,15 +112,40 @@ impl Scheme {
         outcome: Option<&mut [u8]>,
     ) -> Result<Report, Error> {
         with_default_environment(Subnormals::Kept, || {
-            if let Some(len) = outcome.as_ref().map(|outcome| outcome.len())
-                && len != cells.n_cells()
-            {
-                return Err(Error::Argument(format!(
-                    "outcome holds {len} values for {} cells",
-                    cells.n_cells()
-                )));
-            }
+            check_length("outcome", outcome.as_deref(), cells.n_cells())?;
             self.plan(dt, cells.tracer_densities())?.run(cells, outcome)
+        })
+    }
+
+    /// Like [`step`](Scheme::step), with a step length for each cell. A cell gets the same bits as
+    /// from a step of its own. It is quickest if cells that take the same number of hours, and
+    /// those with steps too short for the model, lie together.
+    pub fn step_each<T: Float>(
+        &self,
+        dt: &[f64],
+        met: &[T],
+        state: &mut [T],
+        mut outcome: Option<&mut [u8]>,
+    ) -> Result<Report, Error> {
+        let mut cells = ColumnMajor::new(self.bins, met, state)?;
+        check_length("dt", Some(dt), cells.n_cells())?;
+        check_length("outcome", outcome.as_deref(), cells.n_cells())?;
+        let kind = |dt: f64| {
+            let (emulator, schedule) = self.plan(dt, &[]).ok()?.emulator?;
+            Some((schedule.repeats, (!emulator.takes_uneven_steps()).then_some(dt)))
+        };
+        with_default_environment(Subnormals::Kept, || {
+            for same in dt.chunk_by(f64::eq) {
+                self.plan(same[0], &[])?;
+            }
+            let (mut report, mut first) = (Report::default(), 0);
+            for lengths in dt.chunk_by(|&one, &next| one == next || kind(one) == kind(next)) {
+                let step = Step { lengths, ..self.plan(lengths[0], &[])? };
+                let outcome = outcome.as_mut().and_then(|all| all.split_off_mut(..lengths.len()));
+                report = report.with(step.run(cells.take_front(lengths.len()), outcome)?, first);
+                first += lengths.len();
+            }
+            Ok(report)
         })
     }
 
@@ -128,7 +153,7 @@ impl Scheme {
         validity::check_time_step(dt)?;
         tracer_densities.iter().copied().try_for_each(validity::check_tracer_density)?;
         let Scheme { bins, solver, threads, .. } = *self;
-        let mut step = Step { bins, dt, solver, threads, emulator: None };
+        let mut step = Step { bins, dt, lengths: &[], solver, threads, emulator: None };
         if let Some(emulator) = self.emulator.as_deref() {
             if !tracer_densities.is_empty() && !emulator.card().form.conserves() {
                 return Err(Error::Argument(
@@ -141,5 +166,12 @@ impl Scheme {
             }
         }
         Ok(step)
+    }
+}
+
+fn check_length<T>(name: &str, values: Option<&[T]>, n_cells: usize) -> Result<(), Error> {
+    match values.map(<[T]>::len).filter(|&len| len != n_cells) {
+        Some(len) => Err(Error::Argument(format!("{name} holds {len} values for {n_cells} cells"))),
+        None => Ok(()),
     }
 }

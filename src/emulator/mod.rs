@@ -22,6 +22,7 @@ use crate::physics::dynamics::evolve;
 use crate::physics::transfer::Transfer;
 use crate::real::Real;
 use crate::species::{Bins, MAX_BINS};
+use crate::stopwatch::Stage;
 
 /// What stands between the features and the budget head: the one part that differs by engine.
 pub trait Network<R> {
@@ -80,10 +81,14 @@ impl<R: Real> Workspace<R> {
         dt: R,
     ) -> Advance<R> {
         let Workspace { guess, features, outputs } = self;
+        Stage::Guess.begin();
         guess.make(met, state, dt);
+        Stage::Features.begin();
         features.describe(guess, state.bins.count(), dt);
         let novelty = network.predict(features, outputs);
+        Stage::Head.begin();
         let ln_error = head::partition(guess, outputs, state);
+        Stage::Dynamics.begin();
         let transfer = evolve(&guess.surroundings.air, &guess.particles, state, dt);
         Advance { transfer, ln_error, novelty }
     }

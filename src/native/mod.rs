@@ -18,6 +18,7 @@ use crate::model::{Card, Model};
 use crate::physics::transfer::Transfer;
 use crate::species::N_MET;
 use crate::step::Tile;
+use crate::stopwatch::Stage;
 
 pub(crate) struct NativeEmulator {
     card: Card,
@@ -52,6 +53,10 @@ impl Emulator for NativeEmulator {
         1
     }
 
+    fn takes_uneven_steps(&self) -> bool {
+        true
+    }
+
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error> {
         for tile in tiles {
             self.instructions.run(TileStep { emulator: self, tile, schedule });
@@ -75,6 +80,7 @@ impl<V: Vector> emulator::Network<V> for Predictor<'_, V> {
     #[inline(always)]
     fn predict(&mut self, features: &mut Features<V>, outputs: &mut Outputs<V>) -> V {
         let novelty = self.emulator.scaling.apply(features);
+        Stage::Network.begin();
         self.emulator.network.predict(features, &mut self.activations, outputs);
         novelty
     }
@@ -84,6 +90,7 @@ impl Kernel for TileStep<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let TileStep { emulator, tile, schedule } = self;
+        Stage::Gather.begin();
         let bins = emulator.card.bins;
         let mut predictor = Predictor { emulator, activations: Activations::<V>::new() };
         let (mut workspace, mut state) = (Workspace::new(bins), State::empty(bins));
@@ -101,7 +108,7 @@ impl Kernel for TileStep<'_> {
                     &mut predictor,
                     &met.into(),
                     &mut state,
-                    V::splat(schedule.dt),
+                    V::load(&tile.dt[lane..]),
                 );
                 transfer =
                     if repeat == 0 { advance.transfer } else { transfer.then(&advance.transfer) };

@@ -17,6 +17,8 @@ pub(super) struct Gathered<T> {
     bins: Bins,
     first: usize,
     len: usize,
+    /// The length of each cell's step, s.
+    pub dt: Run<f64>,
     met: [Run<T>; N_MET],
     state: [Run<T>; MAX_STATE],
     /// Further inert species, as the mass of `oin` that has their volume.
@@ -36,6 +38,7 @@ impl<T: Float> Gathered<T> {
             bins,
             first: 0,
             len: 0,
+            dt: [0.0; TILE],
             met: [[T::default(); TILE]; N_MET],
             state: [[T::default(); TILE]; MAX_STATE],
             tracers_as_oin: [[0.0; TILE]; MAX_BINS],
@@ -99,11 +102,12 @@ impl<T: Float> Gathered<T> {
         }
     }
 
-    /// Hands the valid cells to an engine.
+    /// Hands the valid cells to an engine, which takes their steps in this many equal parts.
     #[inline(always)]
-    pub fn fill(&self, tile: &mut Tile) {
+    pub fn fill(&self, tile: &mut Tile, repeats: usize) {
         let len = self.len.min(TILE);
         tile.len = len;
+        tile.dt = self.dt.map(|dt| (dt / repeats as f64) as f32);
         let negligible = T::narrow(NEGLIGIBLE);
         let sources = self.met.iter().chain(&self.state[..self.bins.n_state()]);
         for (source, run) in sources.zip(tile.met.iter_mut().chain(&mut tile.state)) {
@@ -186,7 +190,7 @@ impl<T: Float> Gathered<T> {
     }
 
     /// Advances the cells that were diverted to the reference solver, and notes their transfers.
-    pub fn solve(&mut self, tile: &mut Tile, dt: f64, with_tracers: bool) {
+    pub fn solve(&mut self, tile: &mut Tile, with_tracers: bool) {
         for lane in (0..self.len).filter(|&lane| self.outcome[lane] == Outcome::Solved) {
             let met = std::array::from_fn(|index| non_negative(self.met[index][lane])).into();
             let mut state = State::from_columns(
@@ -196,7 +200,7 @@ impl<T: Float> Gathered<T> {
             for bin in 0..self.bins.count() {
                 state.aerosol[bin][aerosol::OIN] += self.tracers_as_oin[bin][lane];
             }
-            let transfer = reference::advance(&met, &mut state, dt);
+            let transfer = reference::advance(&met, &mut state, self.dt[lane]);
             for (column, value) in state.columns().enumerate() {
                 if !(with_tracers && Bins::species(column) == Some(aerosol::OIN)) {
                     self.state[column][lane] = T::narrow_without_drift(value);

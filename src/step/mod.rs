@@ -19,6 +19,7 @@ use self::sharing::{Queue, on_threads};
 use crate::engine::{Emulator, Schedule};
 use crate::native::InstructionSet;
 use crate::species::Bins;
+use crate::stopwatch::Stage;
 use crate::{Error, Solver};
 
 /// The longest step accepted, s: 30 days.
@@ -38,6 +39,8 @@ const TILES_IN_A_PART: usize = 16;
 pub(crate) struct Step<'a> {
     pub bins: Bins,
     pub dt: f64,
+    /// The step of each cell if they differ, or else empty. All have the schedule of `dt`.
+    pub lengths: &'a [f64],
     pub solver: Solver,
     pub threads: usize,
     /// `None` where the emulator has no part in this step.
@@ -58,10 +61,15 @@ impl Step<'_> {
         on_threads(0..threads, |_| {
             let mut report = Report::default();
             while let Some(mut part) = queue.take(tiles * TILE) {
-                report = report.with(self.run_here(&mut part.cells, part.outcome)?, part.first);
+                let step = Step { lengths: self.lengths_from(part.first), ..*self };
+                report = report.with(step.run_here(&mut part.cells, part.outcome)?, part.first);
             }
             Ok(report)
         })
+    }
+
+    fn lengths_from(&self, cell: usize) -> &[f64] {
+        self.lengths.get(cell..).unwrap_or_default()
     }
 
     fn tiles_per_batch(&self) -> usize {
@@ -104,10 +112,17 @@ impl Step<'_> {
             let n_tiles = tiles.len().min((n_cells - start).div_ceil(TILE));
             let (gathered, tiles) = (&mut gathered[..n_tiles], &mut tiles[..n_tiles]);
             for (index, gathered) in gathered.iter_mut().enumerate() {
+                Stage::Gather.begin();
                 gathered.read(cells, start + index * TILE);
+                gathered.dt = [self.dt; TILE];
+                for (dt, own) in gathered.dt.iter_mut().zip(self.lengths_from(start + index * TILE))
+                {
+                    *dt = *own;
+                }
             }
             self.advance(gathered, tiles, !cells.tracer_densities().is_empty())?;
             for (index, (gathered, tile)) in gathered.iter_mut().zip(tiles).enumerate() {
+                Stage::Scatter.begin();
                 gathered.write(cells, tile);
                 report.first_rejected = report.first_rejected.or(gathered.first_rejected);
                 for (lane, &result) in gathered.outcomes().iter().enumerate() {
@@ -132,9 +147,10 @@ impl Step<'_> {
             for (gathered, tile) in gathered.iter().zip(&mut *tiles) {
                 instructions.widen(
                     #[inline(always)]
-                    || gathered.fill(tile),
+                    || gathered.fill(tile, schedule.repeats),
                 );
             }
+            Stage::Network.begin();
             with_default_environment(Subnormals::Flushed, || emulator.advance(tiles, schedule))?;
         }
         let untrusted =
@@ -142,18 +158,21 @@ impl Step<'_> {
         // Even without the screen, an infinite doubt marks a result that is not a number.
         let most_doubt = if self.solver == Solver::Emulator { f32::MAX } else { 0.0 };
         for (gathered, tile) in gathered.iter_mut().zip(tiles) {
+            Stage::Screen.begin();
             match self.emulator {
                 Some((emulator, _)) => instructions.widen(
                     #[inline(always)]
                     || {
                         tile.doubt_what_is_not_finite(self.bins.n_state());
                         gathered.divert(untrusted, |lane| tile.doubt[lane] > most_doubt);
+                        Stage::Scatter.begin();
                         gathered.accept(tile, emulator.card().form.conserves(), with_tracers);
                     },
                 ),
                 None => gathered.divert(untrusted, |_| true),
             }
-            gathered.solve(tile, self.dt, with_tracers);
+            Stage::Solver.begin();
+            gathered.solve(tile, with_tracers);
         }
         Ok(())
     }

@@ -14,6 +14,8 @@ pub type Run<T> = [T; TILE];
 pub(crate) struct Tile {
     pub met: [Run<f32>; N_MET],
     pub state: [Run<f32>; MAX_STATE],
+    /// The length of each part of a cell's step, s.
+    pub dt: Run<f32>,
     /// The share of dry mass that has moved, `[from][to]`.
     pub transfer: [[Run<f32>; MAX_BINS]; MAX_BINS],
     /// Above zero where the emulator cannot be trusted.
@@ -25,6 +27,7 @@ impl Tile {
     pub const EMPTY: Tile = Tile {
         met: [[0.0; TILE]; N_MET],
         state: [[0.0; TILE]; MAX_STATE],
+        dt: [0.0; TILE],
         transfer: [[[0.0; TILE]; MAX_BINS]; MAX_BINS],
         doubt: [0.0; TILE],
         len: 0,

@@ -64,7 +64,7 @@ impl TorchEmulator {
             // A module of the wrong shape is better refused now than in the first step.
             let schedule = Schedule::new(&emulator.card, emulator.card.dt_range[1])?;
             emulator.advance(
-                &mut [Tile { len: 3, met: [[1.0; TILE]; N_MET], ..Tile::EMPTY }],
+                &mut [Tile { len: 3, met: [[1.0; TILE]; N_MET], dt: [1.0; TILE], ..Tile::EMPTY }],
                 schedule,
             )?;
             Ok(emulator)
@@ -90,18 +90,18 @@ impl TorchEmulator {
     }
 
     /// From meteorology and state to the results of [`script::trace`], both `[columns, cells]`.
-    fn step_budget(&self, cells: &Tensor, schedule: Schedule) -> Result<Tensor, Error> {
+    fn step_budget(&self, cells: &Tensor, dt: &[f32], repeats: usize) -> Result<Tensor, Error> {
         let bins = self.card.bins;
         let (n_state, n_bins) = (bins.n_state() as i64, bins.count() as i64);
         let met = cells.f_narrow(0, 0, N_MET as i64)?;
-        let dt = cells.f_narrow(0, 0, 1)?.f_full_like(f64::from(schedule.dt))?;
+        let dt = Tensor::f_from_slice(dt)?.f_view([1, -1])?.f_to_device(self.target)?;
         let step = |state: &Tensor| -> Result<Vec<Tensor>, Error> {
             let results =
                 self.forward(&Tensor::f_cat(&[&met, state, &dt], 0)?, script::n_results(bins))?;
             Ok(results.f_split_with_sizes([n_state, 1, n_bins * n_bins], 0)?)
         };
         let mut parts = step(&cells.f_narrow(0, N_MET as i64, n_state)?)?;
-        for _ in 1..schedule.repeats {
+        for _ in 1..repeats {
             let mut next = step(&parts[0])?;
             next[1] = next[1].f_maximum(&parts[1])?;
             let product = parts[2]
@@ -151,7 +151,11 @@ impl TorchEmulator {
             .f_view([-1, n_cells as i64])?
             .f_to_device(self.target)?;
         let results = match &self.card.form {
-            Form::Budget { .. } => self.step_budget(&cells, schedule)?,
+            Form::Budget { .. } => {
+                let dt: Vec<f32> =
+                    tiles.iter().flat_map(|tile| &tile.dt[..tile.len]).copied().collect();
+                self.step_budget(&cells, &dt, schedule.repeats)?
+            }
             Form::Direct { input_min, input_max, output_min, output_max } => {
                 self.step_direct(&cells, [input_min, input_max, output_min, output_max])?
             }
@@ -179,6 +183,10 @@ impl Emulator for TorchEmulator {
 
     fn tiles_per_batch(&self) -> usize {
         (if self.device == Device::Cpu { CPU_BATCH } else { GPU_BATCH }) / TILE
+    }
+
+    fn takes_uneven_steps(&self) -> bool {
+        true
     }
 
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error> {

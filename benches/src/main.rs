@@ -1,0 +1,3 @@
+//! Times every interface of aimaci.
+
+fn main() {}
