@@ -1,9 +1,10 @@
-# make demo      step 720,300 cells from Fortran          GRID="140 105 49" DEVICE=cuda:0
+# make demo      step 720,300 cells from Fortran          GRID="140 105 49" DEVICE=cuda:0 THREADS=1
 # make test      every test, LibTorch's included
 # make install   the command, the libraries, the headers  PREFIX=/usr/local DESTDIR=
 # make install-library    the same without the command, so without NetCDF
 # make experiments        the 3-D example host against the reference solver
 # make bench     time every interface                     BENCH=--quick
+# make gpu-kit   programs that check and time a real GPU, in build/gpu-kit
 # make lint, make header, make clean
 #
 # TORCH=1 adds the LibTorch engine. Each target first installs the packages that it lacks.
@@ -17,6 +18,7 @@ MAKEFLAGS += --no-print-directory
 PREFIX ?= /usr/local
 GRID ?= 140 105 49
 DEVICE ?= cpu
+THREADS ?= 1
 FFLAGS ?= -O2
 ifeq ($(origin FC),default)
 FC := gfortran
@@ -27,6 +29,8 @@ export AIMACI_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aimaci
 # Finds the packages that were unpacked for a user without root, if any were.
 export BASH_ENV := $(AIMACI_CACHE)/environment
 PROVIDE := packaging/provide
+export CUDA_TOOLS := $(AIMACI_CACHE)/cuda-12.9/nvidia
+export MOCK_CUDA := $(abspath build/mock-cuda)
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 # In order of dependence.
@@ -51,7 +55,7 @@ RUST_NEEDS := cc binutils c++ patchelf torch
 else
 BUILD := build/native
 TARGET_DIR ?= $(TARGET_ROOT)
-ENGINE := native
+ENGINE := $(if $(filter cpu,$(DEVICE)),native,cuda)
 CARGO := cargo
 LIBRARIES := $(SYSTEM_LIBRARIES)
 RUST_NEEDS := cc binutils
@@ -63,10 +67,10 @@ HOST_TEST_NEEDS := $(FORTRAN_NEEDS) c++ pkg-config cmake valgrind netcdf netcdf-
 STAGE = $(DESTDIR)$(PREFIX)
 
 .PHONY: demo install install-library test test-native test-torch test-packages experiments bench lint \
-	header clean always
+	gpu-kit header clean always
 
 demo: $(BUILD)/demo
-	$(BUILD)/demo $(GRID) $(ENGINE) $(DEVICE)
+	$(BUILD)/demo $(GRID) $(ENGINE) $(DEVICE) $(THREADS)
 
 $(BUILD)/demo: $(BUILD)/aimaci.f90 examples/common/synthetic_air.f90 examples/demo.f90 $(BUILD)/libaimaci.a
 	@$(PROVIDE) $(FORTRAN_NEEDS)
@@ -113,9 +117,14 @@ test:
 	$(MAKE) test-torch TORCH=1
 	$(MAKE) test-packages TORCH=
 
+$(MOCK_CUDA)/libcuda.so.1: always
+	@$(PROVIDE) cc
+	cargo build --release --locked --target-dir $(TARGET_ROOT) -p aimaci-mock-cuda
+	install -D -C $(TARGET_ROOT)/release/libaimaci_mock_cuda.so $@
+
 # Hosts are linked against a tree installed outside the checkout. ONLY="name ..." picks tests.
-test-native:
-	@$(PROVIDE) $(HOST_TEST_NEEDS) --optional mpi flang
+test-native: $(MOCK_CUDA)/libcuda.so.1
+	@$(PROVIDE) $(HOST_TEST_NEEDS) cuda-tools --optional mpi flang
 	prefix=$$(mktemp -d); trap 'rm -r "$$prefix"' EXIT; \
 	$(MAKE) install-library PREFIX="$$prefix" DESTDIR=; tests/hosts/run "$$prefix" native $(ONLY)
 
@@ -130,6 +139,13 @@ test-torch:
 test-packages:
 	@$(PROVIDE) $(RUST_NEEDS) pkg-config netcdf git
 	CARGO_TARGET_DIR=$(abspath $(TARGET_ROOT))/packages tests/hosts/packages
+
+# Each build adds its own programs to the kit, so run this without and then with TORCH=1.
+gpu-kit: $(MOCK_CUDA)/libcuda.so.1 $(BUILD)/demo
+	@$(PROVIDE) cuda-tools patchelf
+	$(MAKE) install PREFIX=$(abspath $(BUILD))/prefix DESTDIR=
+	$(CARGO) test $(CARGO_FLAGS) -p aimaci --test cuda --no-run --message-format json \
+		| grep -o '"executable":"[^"]*' | cut -d '"' -f 4 | xargs tests/cuda/pack build/gpu-kit $(BUILD)
 
 experiments:
 	@$(PROVIDE) $(FORTRAN_NEEDS) pkg-config netcdf-fortran mpi

@@ -1,6 +1,6 @@
-! Advances the aerosol chemistry of a whole model grid by an hour, on one core.
+! Advances the aerosol chemistry of a whole model grid by an hour, by default on one core.
 !
-!   demo [NX NY NZ [ENGINE [DEVICE]]]
+!   demo [NX NY NZ [ENGINE [DEVICE [THREADS]]]]
 program demo
   use, intrinsic :: iso_fortran_env, only: error_unit, int64, real32, real64
   use aimaci, only: aimaci_counts, aimaci_scheme, aimaci_version
@@ -13,8 +13,8 @@ program demo
   ! WRF-Chem's own MOSAIC, measured in a separate run on other cells; see docs/performance.md.
   integer, parameter :: mosaic_microseconds = 480
 
-  integer :: grid(3) = [140, 105, 49], coarse(3), n_cells
-  character(16) :: engine = 'native', device = 'cpu'
+  integer :: grid(3) = [140, 105, 49], coarse(3), n_cells, threads = 1
+  character(16) :: engine = '', device = ''
   real(real32), allocatable :: met(:, :), state(:, :), parcels(:, :)
   type(aimaci_scheme) :: scheme
   type(aimaci_counts) :: counts
@@ -26,7 +26,7 @@ program demo
   allocate (met(n_cells, 4), state(n_cells, n_state), parcels(product(coarse), n_state), source=1._real32)
   memory_before = memory('VmRSS:')
 
-  call scheme%init(engine=engine, device=device)
+  call scheme%init(engine=engine, device=device, threads=threads)
   print '(7a)', 'aimaci ', trim(aimaci_version()), ', ', trim(scheme%engine()), ' engine on ', trim(scheme%device())
   print '(a, 3(i0, a), i0, a/)', 'A grid of ', grid(1), ' x ', grid(2), ' x ', grid(3), ' = ', n_cells, &
     ' cells of urban, rural, marine, desert and upper air, advanced by one hour'
@@ -44,7 +44,7 @@ program demo
   print '(a, es9.1, a)', 'Conservation   ', worst_drift(), ' at worst, relative, over every cell and family'
   if (memory_before > 0) print '(a, f9.1, a)', 'Extra memory   ', extra_memory, ' MB at the peak, beyond the arrays'
   call compare_with_reference()
-  if (engine /= 'native') call compare_with_native()
+  if (scheme%engine() /= 'native') call compare_with_native()
   call scheme%free()
 
 contains
@@ -58,8 +58,13 @@ contains
       read (text, *, iostat=status) grid(axis)
       if (status /= 0) grid(axis) = 0
     end do
-    if (any(grid < 1) .or. product(real(grid, real64)) > huge(n_cells)) then
-      write (error_unit, '(a)') 'usage: demo [NX NY NZ [ENGINE [DEVICE]]], with 1 to 2**31 - 1 cells'
+    if (command_argument_count() > 5) then
+      call get_command_argument(6, text)
+      read (text, *, iostat=status) threads
+      if (status /= 0) threads = 0
+    end if
+    if (threads < 1 .or. any(grid < 1) .or. product(real(grid, real64)) > huge(n_cells)) then
+      write (error_unit, '(a)') 'usage: demo [NX NY NZ [ENGINE [DEVICE [THREADS]]]], with 1 to 2**31 - 1 cells'
       stop 2
     end if
     if (command_argument_count() > 3) call get_command_argument(4, engine)
@@ -179,7 +184,7 @@ contains
   subroutine compare_with_native()
     real(real64) :: elapsed, processor
     call fill_grid()
-    call scheme%init()
+    call scheme%init(threads=threads)
     call timed_step(scheme, met, state, elapsed, processor)
     print '(/a, f7.2, a, f7.2, a)', 'The native engine on the same grid:', elapsed, ' s elapsed,', processor, &
       ' s of processor time'

@@ -91,9 +91,10 @@ typedef struct aimaci_tile {
 typedef struct aimaci_options {
   // A model file, in place of the built-in model. It is read only by `aimaci_init`.
   const char *model;
-  // "native" (the default) or "torch".
+  // "native", "cuda" or "torch". By default "native", or "cuda" if `device` is a GPU.
   const char *engine;
-  // "cpu" (the default), or "cuda:N" with the torch engine.
+  // "cpu", "cuda:N", or "cuda:local" for the GPU that the MPI rank within the node picks.
+  // By default "cpu", or "cuda:0" for the cuda engine.
   const char *device;
   // "auto" (the default): the emulator where it can be trusted, else the reference solver.
   // "flag": the emulator where it can be trusted; other cells are left for the host.
@@ -182,10 +183,11 @@ int32_t aimaci_n_bins(const struct aimaci_scheme *scheme);
 // The number of columns of `state`: 61 for 4 bins, 117 for 8; 0 for NULL.
 size_t aimaci_n_state(const struct aimaci_scheme *scheme);
 
-// "native" or "torch". The text lasts as long as the scheme.
+// "native", "cuda" or "torch". The text lasts as long as the scheme.
 const char *aimaci_engine(const struct aimaci_scheme *scheme);
 
-// What the scheme runs on: an instruction set such as "avx2", "cpu", or a GPU such as "cuda:0".
+// What the scheme runs on: an instruction set such as "avx2", "cpu", or a GPU such as
+// "cuda:0 (NVIDIA A100-SXM4-40GB)".
 const char *aimaci_device(const struct aimaci_scheme *scheme);
 
 // Maps a host's species from their names, in any case and order. NULL and unknown names are skipped.
@@ -231,6 +233,25 @@ int32_t aimaci_step_tile(const struct aimaci_scheme *scheme,
                          const struct aimaci_tile *tile,
                          double dt,
                          uint8_t *outcome);
+
+// `aimaci_step` for `met` and `state` in the memory of the cuda engine's GPU; `outcome` stays on the
+// host. The work follows what is already in `stream`, a cudaStream_t or CUstream that may be NULL, and
+// is complete on return.
+int32_t aimaci_step_on_device(const struct aimaci_scheme *scheme,
+                              size_t n_cells,
+                              float dt,
+                              const float *met,
+                              float *state,
+                              uint8_t *outcome,
+                              void *stream);
+
+// `aimaci_step_tile` in the same way, for any layout and either precision. `tile` itself stays on the host.
+int32_t aimaci_step_tile_on_device(const struct aimaci_scheme *scheme,
+                                   const struct aimaci_species_map *map,
+                                   const struct aimaci_tile *tile,
+                                   double dt,
+                                   uint8_t *outcome,
+                                   void *stream);
 
 // The counts of this thread's latest step; all zero if it returned AIMACI_ERROR.
 void aimaci_last_counts(struct aimaci_counts *counts);

@@ -1,5 +1,6 @@
 //! What a step needs from whatever runs the emulator.
 
+use crate::cuda::CudaEmulator;
 use crate::model::{Card, Form, Model};
 use crate::native::NativeEmulator;
 use crate::step::Tile;
@@ -8,7 +9,7 @@ use crate::{Engine, Error, Options};
 /// Slack when comparing step lengths, since hosts pass them in single precision.
 const DT_TOLERANCE: f64 = 1e-5;
 
-/// A model, loaded on an engine.
+/// A model, loaded on an engine that advances tiles.
 pub(crate) trait Emulator: Send + Sync {
     fn card(&self) -> &Card;
 
@@ -18,29 +19,52 @@ pub(crate) trait Emulator: Send + Sync {
     /// How many tiles the engine would like at a time.
     fn tiles_per_batch(&self) -> usize;
 
-    /// Whether it takes each cell's step from [`Tile::dt`], so that they may differ in one call.
-    fn takes_uneven_steps(&self) -> bool {
-        false
-    }
-
     /// Advances the state of each tile, and sets its transfers and its doubt.
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error>;
 }
 
-pub(crate) fn load(options: &Options) -> Result<Box<dyn Emulator>, Error> {
-    match options.engine {
-        Engine::Native => {
-            Ok(Box::new(NativeEmulator::new(&Model::named(options.model.as_deref())?)))
+/// A model on any engine.
+pub(crate) enum Loaded {
+    /// One that is given tiles, which the CPU checks and conserves.
+    Tiled(Box<dyn Emulator>),
+    /// The one that does those things itself.
+    Cuda(Box<CudaEmulator>),
+}
+
+impl Loaded {
+    pub fn new(options: &Options) -> Result<Loaded, Error> {
+        let path = options.model.as_deref();
+        match options.engine {
+            Engine::Native => Ok(Loaded::Tiled(Box::new(NativeEmulator::new(&Model::named(path)?)))),
+            Engine::Cuda(device) => {
+                let emulator = CudaEmulator::load(&Model::named(path)?, device);
+                Ok(Loaded::Cuda(Box::new(emulator.map_err(|error| device.blame(error))?)))
+            }
+            #[cfg(feature = "torch")]
+            Engine::Torch(device) => {
+                Ok(Loaded::Tiled(Box::new(crate::torch::TorchEmulator::load(path, device)?)))
+            }
+            #[cfg(not(feature = "torch"))]
+            Engine::Torch(_) => Err(Error::Engine(
+                "this build has no LibTorch engine; install it with TORCH=1 (cargo feature `torch`)"
+                    .into(),
+            )),
         }
-        #[cfg(feature = "torch")]
-        Engine::Torch(device) => {
-            Ok(Box::new(crate::torch::TorchEmulator::load(options.model.as_deref(), device)?))
+    }
+
+    pub fn card(&self) -> &Card {
+        match self {
+            Loaded::Tiled(emulator) => emulator.card(),
+            Loaded::Cuda(emulator) => &emulator.card,
         }
-        #[cfg(not(feature = "torch"))]
-        Engine::Torch(_) => Err(Error::Engine(
-            "this build has no LibTorch engine; install it with TORCH=1 (cargo feature `torch`)"
-                .into(),
-        )),
+    }
+
+    /// The instruction set or the device.
+    pub fn device(&self) -> String {
+        match self {
+            Loaded::Tiled(emulator) => emulator.device(),
+            Loaded::Cuda(emulator) => emulator.device.clone(),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Why a call failed as a whole. What became of a single cell is an [`Outcome`](crate::Outcome).
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::step::LONGEST_STEP;
@@ -24,13 +25,21 @@ pub enum Error {
     /// A model is truncated, corrupt, too large or too new.
     #[error("{0}")]
     Model(String),
-    /// An engine or a device is missing or failed. A failure within a step may follow batches of
-    /// cells that have already advanced.
+    /// An engine or a device is missing or failed. If LibTorch fails, or a GPU faults, within a
+    /// step, batches of cells may already have advanced.
     #[error("{0}")]
     Engine(String),
 }
 
 impl Error {
+    /// Says what an engine was doing when it failed.
+    pub(crate) fn during(self, task: impl Display) -> Error {
+        match self {
+            Error::Engine(message) => Error::Engine(format!("{task}: {message}")),
+            other => other,
+        }
+    }
+
     /// Names the file that a bad model came from.
     pub(crate) fn in_file(self, path: &Path) -> Error {
         match self {

@@ -19,6 +19,7 @@
 //! ```
 
 pub mod cell;
+pub mod cuda;
 pub mod emulator;
 mod engine;
 mod error;

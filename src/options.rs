@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::Error;
 use crate::species::Bins;
+use crate::{Error, Outcome};
 
 /// The default is the embedded model on the native engine, with the screen on.
 #[derive(Clone, Debug, Default)]
@@ -28,21 +28,86 @@ pub struct Options {
 /// What runs the emulator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
-    /// SIMD on the calling thread.
+    /// SIMD on the processor.
     #[default]
     Native,
+    /// One fused kernel on an NVIDIA GPU, which needs only the driver.
+    Cuda(Device),
     /// TorchScript through LibTorch, in builds with the `torch` feature.
     Torch(Device),
 }
 
-/// Where LibTorch computes.
+impl Engine {
+    /// The engine with this name on this device. Either follows from the other if it is left out.
+    pub fn choose(name: Option<&str>, device: Option<Device>) -> Result<Engine, Error> {
+        let refuse = |problem| Err(Error::Argument(problem));
+        match (name, device) {
+            (None | Some("native"), None | Some(Device::Cpu)) => Ok(Engine::Native),
+            (Some("native"), Some(gpu)) => {
+                refuse(format!("the device {gpu} needs the engine \"cuda\" or \"torch\""))
+            }
+            (None | Some("cuda"), gpu) => Ok(Engine::Cuda(gpu.unwrap_or(Device::Cuda(0)))),
+            (Some("torch"), device) => Ok(Engine::Torch(device.unwrap_or_default())),
+            (Some(name), _) => refuse(format!("the engine {name:?} is not native, cuda or torch")),
+        }
+    }
+
+    /// `native`, `cuda` or `torch`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Native => "native",
+            Engine::Cuda(_) => "cuda",
+            Engine::Torch(_) => "torch",
+        }
+    }
+}
+
+/// Where an engine computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
-    /// The calling thread.
+    /// The processor.
     #[default]
     Cpu,
-    /// The GPU with this index.
+    /// The GPU with this index, among those that `CUDA_VISIBLE_DEVICES` leaves.
     Cuda(usize),
+    /// The GPU whose index is this process's MPI rank within its node, modulo the number of GPUs.
+    CudaByLocalRank,
+}
+
+/// Where launchers put the rank within the node: Open MPI, MVAPICH, MPICH and Intel MPI, Cray's PALS,
+/// and last Slurm, since an `mpirun` inside a job leaves Slurm's the same for all its ranks.
+const LOCAL_RANK_VARIABLES: [&str; 5] = [
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MV2_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "PALS_LOCAL_RANKID",
+    "SLURM_LOCALID",
+];
+
+impl Device {
+    /// Which of `count` GPUs this is.
+    pub(crate) fn index_among(self, count: usize) -> Result<usize, Error> {
+        let refuse = |problem| Err(Error::Engine(problem));
+        match self {
+            Device::Cpu => refuse("the cuda engine needs a GPU".into()),
+            Device::Cuda(index) if index < count => Ok(index),
+            Device::CudaByLocalRank if count > 0 => {
+                let rank = |name| std::env::var(name).ok()?.parse::<usize>().ok();
+                match LOCAL_RANK_VARIABLES.into_iter().find_map(rank) {
+                    Some(rank) => Ok(rank % count),
+                    None => {
+                        refuse(format!("none of {} holds a rank", LOCAL_RANK_VARIABLES.join(", ")))
+                    }
+                }
+            }
+            _ => refuse(format!("the number of visible GPUs is {count}")),
+        }
+    }
+
+    /// Names this device as the cause of an engine's error.
+    pub(crate) fn blame(self, error: Error) -> Error {
+        error.during(format_args!("cannot use {self}"))
+    }
 }
 
 impl FromStr for Device {
@@ -52,11 +117,14 @@ impl FromStr for Device {
         match text.trim().to_ascii_lowercase().as_str() {
             "cpu" => Some(Device::Cpu),
             "cuda" => Some(Device::Cuda(0)),
+            "cuda:local" => Some(Device::CudaByLocalRank),
             name => {
                 name.strip_prefix("cuda:").and_then(|index| index.parse().ok()).map(Device::Cuda)
             }
         }
-        .ok_or_else(|| Error::Argument(format!("the device {text:?} is not cpu, cuda or cuda:N")))
+        .ok_or_else(|| {
+            Error::Argument(format!("the device {text:?} is not cpu, cuda, cuda:N or cuda:local"))
+        })
     }
 }
 
@@ -65,6 +133,7 @@ impl fmt::Display for Device {
         match self {
             Device::Cpu => write!(formatter, "cpu"),
             Device::Cuda(index) => write!(formatter, "cuda:{index}"),
+            Device::CudaByLocalRank => write!(formatter, "cuda:local"),
         }
     }
 }
@@ -82,4 +151,17 @@ pub enum Solver {
     Reference,
     /// The emulator where it can be trusted; other cells are flagged and left for the host.
     Flag,
+}
+
+impl Solver {
+    /// The doubt above which the emulator's result is not taken. Even without the screen, an infinite
+    /// doubt marks a result that is not a number.
+    pub(crate) fn most_doubt(self) -> f32 {
+        if self == Solver::Emulator { f32::MAX } else { 0.0 }
+    }
+
+    /// What then becomes of a cell.
+    pub(crate) fn untrusted(self) -> Outcome {
+        if self == Solver::Flag { Outcome::Flagged } else { Outcome::Solved }
+    }
 }

@@ -2,21 +2,22 @@
 
 use serde::Serialize;
 
-use crate::engine::{self, Emulator, Schedule};
+use crate::cuda::DeviceCells;
+use crate::engine::{Loaded, Schedule};
 use crate::model::Card;
 use crate::species::Bins;
 use crate::step::environment::{Subnormals, with_default_environment};
 use crate::step::{Cells, ColumnMajor, Float, MOST_THREADS, Report, Step};
 use crate::{Engine, Error, Options, Solver, validity};
 
-/// An aerosol chemistry step, ready to run. It never changes, so threads may share it.
+/// An aerosol chemistry step, ready to run. Threads may share it.
 pub struct Scheme {
     bins: Bins,
     engine: Engine,
     solver: Solver,
     threads: usize,
     /// `None` with [`Solver::Reference`].
-    emulator: Option<Box<dyn Emulator>>,
+    emulator: Option<Loaded>,
 }
 
 /// What a [`Scheme`] runs, and on what.
@@ -24,9 +25,9 @@ pub struct Scheme {
 pub struct Info {
     /// The library's version.
     pub version: &'static str,
-    /// `native` or `torch`.
+    /// `native`, `cuda` or `torch`.
     pub engine: &'static str,
-    /// The instruction set, such as `avx2`, or LibTorch's device, such as `cuda:0`.
+    /// The instruction set, such as `avx2`, or the device, such as `cuda:0 (NVIDIA A100-SXM4-40GB)`.
     pub device: String,
     /// What advances each cell.
     pub solver: Solver,
@@ -48,7 +49,7 @@ impl Scheme {
             || options.model.is_some()
             || options.engine != Engine::Native;
         let emulator = needs_model
-            .then(|| with_default_environment(Subnormals::Kept, || engine::load(options)))
+            .then(|| with_default_environment(Subnormals::Kept, || Loaded::new(options)))
             .transpose()?;
         let model_bins = emulator.as_ref().map(|emulator| emulator.card().bins);
         if let (Some(wanted), Some(found)) = (options.bins, model_bins)
@@ -78,7 +79,7 @@ impl Scheme {
     pub fn info(&self) -> Info {
         Info {
             version: crate::VERSION,
-            engine: if self.engine == Engine::Native { "native" } else { "torch" },
+            engine: self.engine.name(),
             device: self
                 .emulator
                 .as_ref()
@@ -113,7 +114,8 @@ impl Scheme {
     ) -> Result<Report, Error> {
         with_default_environment(Subnormals::Kept, || {
             check_length("outcome", outcome.as_deref(), cells.n_cells())?;
-            self.plan(dt, cells.tracer_densities())?.run(cells, outcome)
+            let (step, schedule) = self.plan(dt, cells.tracer_densities())?;
+            self.run(step, schedule, cells, outcome)
         })
     }
 
@@ -130,42 +132,83 @@ impl Scheme {
         let mut cells = ColumnMajor::new(self.bins, met, state)?;
         check_length("dt", Some(dt), cells.n_cells())?;
         check_length("outcome", outcome.as_deref(), cells.n_cells())?;
-        let kind = |dt: f64| {
-            let (emulator, schedule) = self.plan(dt, &[]).ok()?.emulator?;
-            Some((schedule.repeats, (!emulator.takes_uneven_steps()).then_some(dt)))
-        };
+        let repeats = |dt: f64| Some(self.plan(dt, &[]).ok()?.1?.repeats);
         with_default_environment(Subnormals::Kept, || {
             for same in dt.chunk_by(f64::eq) {
                 self.plan(same[0], &[])?;
             }
             let (mut report, mut first) = (Report::default(), 0);
-            for lengths in dt.chunk_by(|&one, &next| one == next || kind(one) == kind(next)) {
-                let step = Step { lengths, ..self.plan(lengths[0], &[])? };
+            for lengths in dt.chunk_by(|&one, &next| one == next || repeats(one) == repeats(next)) {
+                let (step, schedule) = self.plan(lengths[0], &[])?;
+                let (step, cells) = (Step { lengths, ..step }, cells.take_front(lengths.len()));
                 let outcome = outcome.as_mut().and_then(|all| all.split_off_mut(..lengths.len()));
-                report = report.with(step.run(cells.take_front(lengths.len()), outcome)?, first);
+                report = report.with(self.run(step, schedule, cells, outcome)?, first);
                 first += lengths.len();
             }
             Ok(report)
         })
     }
 
-    fn plan(&self, dt: f64, tracer_densities: &[f64]) -> Result<Step<'_>, Error> {
+    /// Like [`step`](Scheme::step), for cells in the memory of [`Engine::Cuda`]'s GPU. The work follows
+    /// what is already in `stream`, a `CUstream` or zero, and is complete when this returns.
+    ///
+    /// # Safety
+    /// The stream must exist, and the fields must lie within arrays that nothing else is using.
+    #[allow(unsafe_code)]
+    pub unsafe fn step_on_device<T: Float>(
+        &self,
+        dt: f64,
+        cells: &DeviceCells<T>,
+        outcome: Option<&mut [u8]>,
+        stream: usize,
+    ) -> Result<Report, Error> {
+        with_default_environment(Subnormals::Kept, || {
+            let Some(Loaded::Cuda(gpu)) = &self.emulator else {
+                return Err(Error::Argument(
+                    "arrays on a GPU need the engine \"cuda\", and a solver other than \"reference\""
+                        .into(),
+                ));
+            };
+            check_length("outcome", outcome.as_deref(), cells.n_cells())?;
+            let (step, schedule) = self.plan(dt, cells.tracer_densities)?;
+            unsafe { gpu.step_on_device(&step, schedule, cells, outcome, stream) }
+        })
+    }
+
+    /// The step without an emulator, and the emulator's schedule if it has a part in it.
+    fn plan(
+        &self,
+        dt: f64,
+        tracer_densities: &[f64],
+    ) -> Result<(Step<'_>, Option<Schedule>), Error> {
         validity::check_time_step(dt)?;
         tracer_densities.iter().copied().try_for_each(validity::check_tracer_density)?;
         let Scheme { bins, solver, threads, .. } = *self;
-        let mut step = Step { bins, dt, lengths: &[], solver, threads, emulator: None };
-        if let Some(emulator) = self.emulator.as_deref() {
-            if !tracer_densities.is_empty() && !emulator.card().form.conserves() {
-                return Err(Error::Argument(
-                    "a network without a budget head cannot move further inert species".into(),
-                ));
-            }
-            let schedule = Schedule::new(emulator.card(), dt)?;
-            if schedule.known || self.solver == Solver::Emulator {
-                step.emulator = Some((emulator, schedule));
-            }
+        let step = Step { bins, dt, lengths: &[], solver, threads, emulator: None };
+        let Some(card) = self.emulator.as_ref().map(Loaded::card) else { return Ok((step, None)) };
+        if !tracer_densities.is_empty() && !card.form.conserves() {
+            return Err(Error::Argument(
+                "a network without a budget head cannot move further inert species".into(),
+            ));
         }
-        Ok(step)
+        let schedule = Schedule::new(card, dt)?;
+        Ok((step, (schedule.known || solver == Solver::Emulator).then_some(schedule)))
+    }
+
+    fn run<C: Cells>(
+        &self,
+        step: Step,
+        schedule: Option<Schedule>,
+        cells: C,
+        outcome: Option<&mut [u8]>,
+    ) -> Result<Report, Error> {
+        match self.emulator.as_ref().zip(schedule) {
+            Some((Loaded::Cuda(gpu), schedule)) => gpu.step(&step, schedule, cells, outcome),
+            Some((Loaded::Tiled(emulator), schedule)) => {
+                Step { emulator: Some((&**emulator, schedule)), ..step }.run(cells, outcome)
+            }
+            None => step.run(cells, outcome),
+        }
     }
 }
 

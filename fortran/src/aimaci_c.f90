@@ -6,7 +6,7 @@ module aimaci_c
   implicit none
   private
   public :: aimaci_counts, c_options, c_inert_species, c_recorder_options, c_field, c_tile, c_text
-  public :: aimaci_init, aimaci_step_tile, aimaci_free, aimaci_last_counts, c_version
+  public :: aimaci_init, aimaci_step_tile, aimaci_step_tile_on_device, aimaci_free, aimaci_last_counts, c_version
   public :: aimaci_n_bins, aimaci_n_state, aimaci_engine, aimaci_device
   public :: c_met_name, c_met_unit, c_state_name, c_state_unit
   public :: aimaci_species_map_init, aimaci_species_map_n_bins, aimaci_species_map_free
@@ -66,6 +66,12 @@ module aimaci_c
     integer(c_int32_t) function aimaci_step_tile(scheme, map, tile, dt, outcome) bind(c)
       import
       type(c_ptr), value :: scheme, map, outcome
+      type(c_tile), intent(in) :: tile
+      real(c_double), value :: dt
+    end function
+    integer(c_int32_t) function aimaci_step_tile_on_device(scheme, map, tile, dt, outcome, stream) bind(c)
+      import
+      type(c_ptr), value :: scheme, map, outcome, stream
       type(c_tile), intent(in) :: tile
       real(c_double), value :: dt
     end function

@@ -1,11 +1,11 @@
 ! The aerosol step.
 module aimaci_stepping
-  use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_intptr_t, c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int8, real32, real64
   use aimaci_arrays, only: cells, cells_of_columns, cells_of_grid, view_of
   use aimaci_c, only: aimaci_counts, aimaci_device, aimaci_engine, aimaci_free, aimaci_init, &
-    aimaci_last_counts, aimaci_n_bins, aimaci_n_state, aimaci_step_tile, c_options, c_text, &
-    conclude, copy_text, lend_text, refuse
+    aimaci_last_counts, aimaci_n_bins, aimaci_n_state, aimaci_step_tile, aimaci_step_tile_on_device, &
+    c_options, c_text, conclude, copy_text, lend_text, refuse
   use aimaci_mapping, only: aimaci_species_map
   implicit none
   private
@@ -25,6 +25,7 @@ module aimaci_stepping
     !   outcome      for each cell: aimaci_emulated, aimaci_solved, aimaci_rejected or aimaci_flagged
     !   counts       how many cells had each outcome
     !   first_index  what a message calls the first cell of the section; (1, 1, 1) by default
+    !   stream       a CUDA stream, or 0; it says that the real arrays are in the memory of the GPU
     generic :: step => step_columns_real32, step_columns_real64, step_grid_real32, step_grid_real64
     procedure, private :: step_columns_real32, step_columns_real64, step_grid_real32, step_grid_real64
   end type
@@ -35,8 +36,8 @@ contains
   subroutine init(self, model, engine, device, solver, n_bins, threads, stat, errmsg)
     class(aimaci_scheme), intent(inout) :: self
     character(*), intent(in), optional :: model   ! a file; by default the built-in model
-    character(*), intent(in), optional :: engine  ! 'native' or 'torch'
-    character(*), intent(in), optional :: device  ! 'cpu' or 'cuda:N'
+    character(*), intent(in), optional :: engine  ! 'native', 'cuda' or 'torch'
+    character(*), intent(in), optional :: device  ! 'cpu', 'cuda:N', or 'cuda:local' by MPI rank
     character(*), intent(in), optional :: solver  ! 'auto', 'emulator', 'reference' or 'flag'
     integer, intent(in), optional :: n_bins       ! 4 or 8; by default those of the model
     integer, intent(in), optional :: threads      ! that share a step; by default none is started
@@ -83,12 +84,12 @@ contains
     call copy_text(aimaci_engine(self%handle), engine)
   end function
 
-  character(16) function device(self)
+  character(80) function device(self)
     class(aimaci_scheme), intent(in) :: self
     call copy_text(aimaci_device(self%handle), device)
   end function
 
-  subroutine step_columns_real32(self, dt, met, state, outcome, counts, stat, errmsg)
+  subroutine step_columns_real32(self, dt, met, state, outcome, counts, stat, errmsg, stream)
     class(aimaci_scheme), intent(in) :: self
     real(real32), intent(in) :: dt
     real(real32), intent(in), target :: met(:, :)
@@ -97,11 +98,12 @@ contains
     type(aimaci_counts), intent(out), optional :: counts
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     call step_columns(self, real(dt, real64), cells_of_columns(view_of(state), view_of(met)), &
-      outcome, counts, stat, errmsg)
+      outcome, counts, stat, errmsg, stream)
   end subroutine
 
-  subroutine step_columns_real64(self, dt, met, state, outcome, counts, stat, errmsg)
+  subroutine step_columns_real64(self, dt, met, state, outcome, counts, stat, errmsg, stream)
     class(aimaci_scheme), intent(in) :: self
     real(real64), intent(in) :: dt
     real(real64), intent(in), target :: met(:, :)
@@ -110,12 +112,13 @@ contains
     type(aimaci_counts), intent(out), optional :: counts
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     call step_columns(self, real(dt, real64), cells_of_columns(view_of(state), view_of(met)), &
-      outcome, counts, stat, errmsg)
+      outcome, counts, stat, errmsg, stream)
   end subroutine
 
   subroutine step_grid_real32(self, dt, map, temperature, pressure, air_density, qvapor, chem, &
-                              outcome, counts, first_index, stat, errmsg)
+                              outcome, counts, first_index, stat, errmsg, stream)
     class(aimaci_scheme), intent(in) :: self
     real(real32), intent(in) :: dt
     type(aimaci_species_map), intent(in) :: map
@@ -126,13 +129,14 @@ contains
     integer, intent(in), optional :: first_index(3)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     call step_grid(self, real(dt, real64), cells_of_grid(map%handle, map%species_first, view_of(chem), &
       [view_of(temperature), view_of(pressure), view_of(air_density), view_of(qvapor)]), &
-      outcome, counts, first_index, stat, errmsg)
+      outcome, counts, first_index, stat, errmsg, stream)
   end subroutine
 
   subroutine step_grid_real64(self, dt, map, temperature, pressure, air_density, qvapor, chem, &
-                              outcome, counts, first_index, stat, errmsg)
+                              outcome, counts, first_index, stat, errmsg, stream)
     class(aimaci_scheme), intent(in) :: self
     real(real64), intent(in) :: dt
     type(aimaci_species_map), intent(in) :: map
@@ -143,12 +147,13 @@ contains
     integer, intent(in), optional :: first_index(3)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     call step_grid(self, real(dt, real64), cells_of_grid(map%handle, map%species_first, view_of(chem), &
       [view_of(temperature), view_of(pressure), view_of(air_density), view_of(qvapor)]), &
-      outcome, counts, first_index, stat, errmsg)
+      outcome, counts, first_index, stat, errmsg, stream)
   end subroutine
 
-  subroutine step_columns(self, dt, given, outcome, counts, stat, errmsg)
+  subroutine step_columns(self, dt, given, outcome, counts, stat, errmsg, stream)
     type(aimaci_scheme), intent(in) :: self
     real(real64), intent(in) :: dt
     type(cells), intent(in) :: given
@@ -156,16 +161,17 @@ contains
     type(aimaci_counts), intent(out), optional :: counts
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     if (.not. present(outcome)) then
-      call advance(self, dt, given, counts=counts, stat=stat, errmsg=errmsg)
+      call advance(self, dt, given, counts=counts, stat=stat, errmsg=errmsg, stream=stream)
     else if (size(outcome) == given%tile%extent(1)) then
-      call advance(self, dt, given, outcome, counts, stat, errmsg)
+      call advance(self, dt, given, outcome, counts, stat, errmsg, stream)
     else
       call refuse('outcome must have one element for each row of state', stat, errmsg)
     end if
   end subroutine
 
-  subroutine step_grid(self, dt, given, outcome, counts, first_index, stat, errmsg)
+  subroutine step_grid(self, dt, given, outcome, counts, first_index, stat, errmsg, stream)
     type(aimaci_scheme), intent(in) :: self
     real(real64), intent(in) :: dt
     type(cells), intent(in) :: given
@@ -174,19 +180,20 @@ contains
     integer, intent(in), optional :: first_index(3)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     type(cells) :: placed
     placed = given
     if (present(first_index)) placed%tile%first_index = first_index
     if (.not. present(outcome)) then
-      call advance(self, dt, placed, counts=counts, stat=stat, errmsg=errmsg)
+      call advance(self, dt, placed, counts=counts, stat=stat, errmsg=errmsg, stream=stream)
     else if (all(shape(outcome) == given%tile%extent)) then
-      call advance(self, dt, placed, outcome, counts, stat, errmsg)
+      call advance(self, dt, placed, outcome, counts, stat, errmsg, stream)
     else
       call refuse('outcome must have the shape of one species of chem', stat, errmsg)
     end if
   end subroutine
 
-  subroutine advance(self, dt, given, outcome, counts, stat, errmsg)
+  subroutine advance(self, dt, given, outcome, counts, stat, errmsg, stream)
     type(aimaci_scheme), intent(in) :: self
     real(real64), intent(in) :: dt
     type(cells), intent(in) :: given
@@ -195,6 +202,7 @@ contains
     type(aimaci_counts), intent(out), optional :: counts
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_intptr_t), intent(in), optional :: stream
     type(c_ptr) :: outcomes
     if (given%problem /= '') then
       call refuse(given%problem, stat, errmsg)
@@ -204,7 +212,12 @@ contains
     if (present(outcome)) then
       if (all(given%tile%extent > 0)) outcomes = c_loc(outcome)
     end if
-    call conclude(aimaci_step_tile(self%handle, given%map, given%tile, dt, outcomes), stat, errmsg)
+    if (present(stream)) then
+      call conclude(aimaci_step_tile_on_device(self%handle, given%map, given%tile, dt, outcomes, &
+        transfer(stream, c_null_ptr)), stat, errmsg)
+    else
+      call conclude(aimaci_step_tile(self%handle, given%map, given%tile, dt, outcomes), stat, errmsg)
+    end if
     if (present(counts)) call aimaci_last_counts(counts)
   end subroutine
 

@@ -17,10 +17,11 @@ module module_aimaci_wrfchem
   ! CBM-Z with 4 or 8 bins, with or without DMS and aqueous chemistry.
   integer, parameter :: covered_options(8) = [7, 8, 9, 10, 31, 32, 33, 34]
 
-  character(16) :: mode = 'auto'
+  character(16) :: mode = 'auto', engine = '', device = ''
+  integer :: threads = 1
   character(1024) :: model = '', record_folder = 'aimaci_records'
   real(real64) :: record_fraction = 0.01_real64
-  namelist /aimaci_control/ mode, model, record_folder, record_fraction
+  namelist /aimaci_control/ mode, model, engine, device, threads, record_folder, record_fraction
 
   logical :: namelist_is_read = .false., domain_is_ready(max_domains) = .false.
   type(aimaci_species_map), save :: maps(max_domains)
@@ -131,7 +132,10 @@ contains
         call report(id, 'there is no built-in model for 8 bins, so the reference solver runs')
         solver = 'reference'
       end if
-      call schemes(id)%init(model=model, solver=solver, n_bins=maps(id)%n_bins(), stat=stat, errmsg=message)
+      call schemes(id)%init(model=model, engine=engine, device=device, solver=solver, &
+        n_bins=maps(id)%n_bins(), threads=threads, stat=stat, errmsg=message)
+      if (stat == aimaci_ok .and. solver /= 'reference') &
+        call report(id, trim(schemes(id)%engine())//' engine on '//schemes(id)%device())
     end if
     call stop_on_error(stat, message)
   end subroutine

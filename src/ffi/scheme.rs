@@ -6,7 +6,7 @@ use std::ptr;
 use super::arguments::{bins, create, path, reclaim, text};
 use super::names::terminated;
 use super::status::{Failure, guarded};
-use crate::{Device, Engine, Options, Scheme, Solver};
+use crate::{Engine, Options, Scheme, Solver};
 
 /// The aerosol step, ready to run. Threads may share one.
 pub struct aimaci_scheme {
@@ -20,9 +20,10 @@ pub struct aimaci_scheme {
 pub struct aimaci_options {
     /// A model file, in place of the built-in model. It is read only by `aimaci_init`.
     pub model: *const c_char,
-    /// "native" (the default) or "torch".
+    /// "native", "cuda" or "torch". By default "native", or "cuda" if `device` is a GPU.
     pub engine: *const c_char,
-    /// "cpu" (the default), or "cuda:N" with the torch engine.
+    /// "cpu", "cuda:N", or "cuda:local" for the GPU that the MPI rank within the node picks.
+    /// By default "cpu", or "cuda:0" for the cuda engine.
     pub device: *const c_char,
     /// "auto" (the default): the emulator where it can be trusted, else the reference solver.
     /// "flag": the emulator where it can be trusted; other cells are left for the host.
@@ -39,15 +40,8 @@ impl aimaci_options {
         let [engine, device, solver] = [self.engine, self.device, self.solver]
             .map(|word| unsafe { text(word) }.to_lowercase());
         let refuse = |problem: String| Err(Failure::Argument(problem));
-        let device = if device.is_empty() { Device::Cpu } else { device.parse()? };
-        let engine = match engine.as_str() {
-            "" | "native" if device == Device::Cpu => Engine::Native,
-            "" | "native" => {
-                return refuse(format!("the device {device} needs the engine \"torch\""));
-            }
-            "torch" => Engine::Torch(device),
-            _ => return refuse(format!("the engine {engine:?} is not native or torch")),
-        };
+        let device = (!device.is_empty()).then(|| device.parse()).transpose()?;
+        let engine = Engine::choose(Some(&*engine).filter(|name| !name.is_empty()), device)?;
         let solver = match solver.as_str() {
             "" | "auto" => Solver::Auto,
             "emulator" => Solver::Emulator,
@@ -107,13 +101,14 @@ pub unsafe extern "C" fn aimaci_n_state(scheme: *const aimaci_scheme) -> usize {
     unsafe { scheme.as_ref() }.map_or(0, |handle| handle.scheme.bins().n_state())
 }
 
-/// "native" or "torch". The text lasts as long as the scheme.
+/// "native", "cuda" or "torch". The text lasts as long as the scheme.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aimaci_engine(scheme: *const aimaci_scheme) -> *const c_char {
     unsafe { scheme.as_ref() }.map_or(ptr::null(), |handle| handle.engine.as_ptr())
 }
 
-/// What the scheme runs on: an instruction set such as "avx2", "cpu", or a GPU such as "cuda:0".
+/// What the scheme runs on: an instruction set such as "avx2", "cpu", or a GPU such as
+/// "cuda:0 (NVIDIA A100-SXM4-40GB)".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aimaci_device(scheme: *const aimaci_scheme) -> *const c_char {
     unsafe { scheme.as_ref() }.map_or(ptr::null(), |handle| handle.device.as_ptr())

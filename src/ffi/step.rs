@@ -1,6 +1,7 @@
 //! Advancing a host's cells.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::{ptr, slice};
 
 use super::arguments::required;
@@ -54,7 +55,7 @@ pub unsafe extern "C" fn aimaci_step(
     outcome: *mut u8,
 ) -> i32 {
     let tile = |bins| Ok(aimaci_tile::of_columns(bins, n_cells, met, state));
-    guarded("aimaci_step", || unsafe { step(scheme, ptr::null(), tile, dt.into(), outcome) })
+    guarded("aimaci_step", || unsafe { step(scheme, ptr::null(), tile, dt.into(), outcome, None) })
 }
 
 /// `aimaci_step` in double precision, to which the totals of each family then hold.
@@ -68,7 +69,7 @@ pub unsafe extern "C" fn aimaci_step_double(
     outcome: *mut u8,
 ) -> i32 {
     let tile = |bins| Ok(aimaci_tile::of_columns(bins, n_cells, met, state));
-    guarded("aimaci_step_double", || unsafe { step(scheme, ptr::null(), tile, dt, outcome) })
+    guarded("aimaci_step_double", || unsafe { step(scheme, ptr::null(), tile, dt, outcome, None) })
 }
 
 /// Advances a tile of the host's own arrays in place. A NULL map means the columns of `state`, in
@@ -82,7 +83,42 @@ pub unsafe extern "C" fn aimaci_step_tile(
     outcome: *mut u8,
 ) -> i32 {
     let tile = |_| unsafe { required(tile, "tile") }.copied();
-    guarded("aimaci_step", || unsafe { step(scheme, map, tile, dt, outcome) })
+    guarded("aimaci_step", || unsafe { step(scheme, map, tile, dt, outcome, None) })
+}
+
+/// `aimaci_step` for `met` and `state` in the memory of the cuda engine's GPU; `outcome` stays on the
+/// host. The work follows what is already in `stream`, a cudaStream_t or CUstream that may be NULL, and
+/// is complete on return.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aimaci_step_on_device(
+    scheme: *const aimaci_scheme,
+    n_cells: usize,
+    dt: f32,
+    met: *const f32,
+    state: *mut f32,
+    outcome: *mut u8,
+    stream: *mut c_void,
+) -> i32 {
+    let tile = |bins| Ok(aimaci_tile::of_columns(bins, n_cells, met, state));
+    guarded("aimaci_step_on_device", || unsafe {
+        step(scheme, ptr::null(), tile, dt.into(), outcome, Some(stream))
+    })
+}
+
+/// `aimaci_step_tile` in the same way, for any layout and either precision. `tile` itself stays on the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aimaci_step_tile_on_device(
+    scheme: *const aimaci_scheme,
+    map: *const aimaci_species_map,
+    tile: *const aimaci_tile,
+    dt: f64,
+    outcome: *mut u8,
+    stream: *mut c_void,
+) -> i32 {
+    let tile = |_| unsafe { required(tile, "tile") }.copied();
+    guarded("aimaci_step_on_device", || unsafe {
+        step(scheme, map, tile, dt, outcome, Some(stream))
+    })
 }
 
 /// The counts of this thread's latest step; all zero if it returned AIMACI_ERROR.
@@ -94,19 +130,21 @@ pub unsafe extern "C" fn aimaci_last_counts(counts: *mut aimaci_counts) {
     }
 }
 
+/// With a stream, the arrays are on a GPU.
 unsafe fn step(
     scheme: *const aimaci_scheme,
     map: *const aimaci_species_map,
     tile: impl FnOnce(Bins) -> Result<aimaci_tile, Failure>,
     dt: f64,
     outcome: *mut u8,
+    stream: Option<*mut c_void>,
 ) -> Result<(), Failure> {
     COUNTS.set([0; 4]);
     let scheme = &unsafe { required(scheme, "the scheme") }?.scheme;
     let tile = tile(scheme.bins())?;
     let report = match unsafe { AnyCells::new(&tile, map, scheme.bins(), Reads::Everything) }? {
-        AnyCells::Single(cells) => unsafe { advance(scheme, dt, cells, outcome) },
-        AnyCells::Double(cells) => unsafe { advance(scheme, dt, cells, outcome) },
+        AnyCells::Single(cells) => unsafe { advance(scheme, dt, cells, outcome, stream) },
+        AnyCells::Double(cells) => unsafe { advance(scheme, dt, cells, outcome, stream) },
     }?;
     COUNTS.set(report.counts);
     report.first_rejected.map_or(Ok(()), |Rejection { cell, fault }| {
@@ -123,8 +161,14 @@ unsafe fn advance<T: Float>(
     dt: f64,
     cells: TileCells<T>,
     outcome: *mut u8,
+    stream: Option<*mut c_void>,
 ) -> Result<Report, Error> {
     let outcome = (!outcome.is_null())
         .then(|| unsafe { slice::from_raw_parts_mut(outcome, cells.n_cells()) });
-    scheme.step_cells(dt, cells, outcome)
+    match stream {
+        None => scheme.step_cells(dt, cells, outcome),
+        Some(stream) => unsafe {
+            scheme.step_on_device(dt, &cells.on_device(scheme.bins()), outcome, stream.addr())
+        },
+    }
 }

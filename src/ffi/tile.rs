@@ -9,6 +9,7 @@ use std::ptr;
 use super::arguments::null;
 use super::species_map::aimaci_species_map;
 use super::status::Failure;
+use crate::cuda::{DeviceCells, Field};
 use crate::host::SpeciesMap;
 use crate::species::{Bins, MET_NAMES};
 use crate::step::{Cells, Column, Float};
@@ -186,7 +187,20 @@ impl<'a> AnyCells<'a> {
     }
 }
 
-impl<T> TileCells<'_, T> {
+impl<T: Float> TileCells<'_, T> {
+    /// The same tile, if its addresses are those of a GPU.
+    pub fn on_device(&self, bins: Bins) -> DeviceCells<'_, T> {
+        let tracer_densities = self.tracer_densities();
+        let field = |column| {
+            self.field(column).map_or(Field::default(), |aimaci_field { data, stride }| Field {
+                address: data.addr() as u64,
+                stride: stride.map(|bytes| bytes as i64),
+            })
+        };
+        let fields = Column::all(bins, tracer_densities.len()).map(field).collect();
+        DeviceCells { extent: self.tile.extent, fields, tracer_densities, value: PhantomData }
+    }
+
     /// Where a column lies, if the host has it.
     fn field(&self, column: Column) -> Option<aimaci_field> {
         let slot = match (column, self.map) {

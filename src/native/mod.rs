@@ -53,10 +53,6 @@ impl Emulator for NativeEmulator {
         1
     }
 
-    fn takes_uneven_steps(&self) -> bool {
-        true
-    }
-
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error> {
         for tile in tiles {
             self.instructions.run(TileStep { emulator: self, tile, schedule });

@@ -7,8 +7,8 @@ mod report;
 pub(crate) mod sharing;
 mod tile;
 
-pub(crate) use cells::ColumnMajor;
 pub use cells::{Cells, Column, Float};
+pub(crate) use cells::{ColumnMajor, DICE_FACTOR, DROPPED_BITS};
 pub use report::{Outcome, Rejection, Report};
 pub(crate) use tile::Tile;
 pub use tile::{Run, TILE};
@@ -61,11 +61,16 @@ impl Step<'_> {
         on_threads(0..threads, |_| {
             let mut report = Report::default();
             while let Some(mut part) = queue.take(tiles * TILE) {
-                let step = Step { lengths: self.lengths_from(part.first), ..*self };
+                let step = self.starting_at(part.first);
                 report = report.with(step.run_here(&mut part.cells, part.outcome)?, part.first);
             }
             Ok(report)
         })
+    }
+
+    /// The same step for the cells from this one on.
+    pub fn starting_at(&self, cell: usize) -> Step<'_> {
+        Step { lengths: self.lengths_from(cell), ..*self }
     }
 
     fn lengths_from(&self, cell: usize) -> &[f64] {
@@ -77,7 +82,7 @@ impl Step<'_> {
     }
 
     /// Steps the cells on the calling thread.
-    pub fn run_here<T: Float>(
+    fn run_here<T: Float>(
         &self,
         cells: &mut dyn Cells<Value = T>,
         outcome: Option<&mut [u8]>,
@@ -153,10 +158,7 @@ impl Step<'_> {
             Stage::Network.begin();
             with_default_environment(Subnormals::Flushed, || emulator.advance(tiles, schedule))?;
         }
-        let untrusted =
-            if self.solver == Solver::Flag { Outcome::Flagged } else { Outcome::Solved };
-        // Even without the screen, an infinite doubt marks a result that is not a number.
-        let most_doubt = if self.solver == Solver::Emulator { f32::MAX } else { 0.0 };
+        let (untrusted, most_doubt) = (self.solver.untrusted(), self.solver.most_doubt());
         for (gathered, tile) in gathered.iter_mut().zip(tiles) {
             Stage::Screen.begin();
             match self.emulator {

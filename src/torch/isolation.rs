@@ -28,7 +28,9 @@ pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
 
 /// LibTorch's name for a device, if this machine has it.
 pub fn find_device(device: Device) -> Result<tch::Device, Error> {
-    let Device::Cuda(index) = device else { return Ok(tch::Device::Cpu) };
+    if device == Device::Cpu {
+        return Ok(tch::Device::Cpu);
+    }
     // Linkers drop this library because nothing names its symbols; loading it registers the GPU back end.
     // SAFETY: the name is a terminated string, and the library stays loaded for good.
     let loaded =
@@ -39,8 +41,6 @@ pub fn find_device(device: Device) -> Result<tch::Device, Error> {
             "cannot use {device}: this LibTorch has no CUDA, or libtorch_cuda.so is not on the library path"
         )));
     }
-    match tch::Cuda::device_count() {
-        count if (index as u64) < count as u64 => Ok(tch::Device::Cuda(index)),
-        count => Err(Error::Engine(format!("cannot use {device}: LibTorch finds {count} GPUs"))),
-    }
+    let index = device.index_among(tch::Cuda::device_count() as usize);
+    index.map(tch::Device::Cuda).map_err(|error| device.blame(error))
 }

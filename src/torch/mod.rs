@@ -6,11 +6,13 @@ pub mod network;
 pub mod script;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use isolation::find_device;
 use tch::{CModule, Kind, TchError, Tensor};
 
 use self::isolation::on_this_thread;
+use crate::cuda::context::Context;
 use crate::engine::{Emulator, Schedule};
 use crate::model::{self, Card, Form, Model};
 use crate::species::N_MET;
@@ -42,14 +44,21 @@ pub fn export(model: &Model) -> Result<Vec<u8>, Error> {
 pub(crate) struct TorchEmulator {
     card: Card,
     module: CModule,
-    device: Device,
+    /// Such as `cpu`.
+    device: String,
     target: tch::Device,
+    /// On a GPU. LibTorch changes the thread's current context, so ours is pushed around each use.
+    context: Option<Arc<Context>>,
 }
 
 impl TorchEmulator {
     pub fn load(path: Option<&Path>, device: Device) -> Result<TorchEmulator, Error> {
         let load = |bytes: Option<Vec<u8>>| {
+            let context = (device != Device::Cpu).then(|| Context::open(device)).transpose();
+            let context = context.map_err(|error| device.blame(error))?;
+            let _entered = context.as_deref().map(Context::enter).transpose()?;
             let target = find_device(device)?;
+            let device = context.as_deref().map_or(Ok(device.to_string()), Context::description)?;
             let bytes = match bytes {
                 Some(bytes) if model::is_torchscript(&bytes) => bytes,
                 // Only loading puts a trace's constants on the device.
@@ -60,7 +69,7 @@ impl TorchEmulator {
             let mut module = CModule::load_data_on_device(&mut bytes.as_slice(), target)?;
             // A trace has no training mode to leave.
             module.f_set_eval().ok();
-            let emulator = TorchEmulator { card, module, device, target };
+            let emulator = TorchEmulator { card, module, device, target, context: context.clone() };
             // A module of the wrong shape is better refused now than in the first step.
             let schedule = Schedule::new(&emulator.card, emulator.card.dt_range[1])?;
             emulator.advance(
@@ -178,18 +187,15 @@ impl Emulator for TorchEmulator {
     }
 
     fn device(&self) -> String {
-        self.device.to_string()
+        self.device.clone()
     }
 
     fn tiles_per_batch(&self) -> usize {
-        (if self.device == Device::Cpu { CPU_BATCH } else { GPU_BATCH }) / TILE
-    }
-
-    fn takes_uneven_steps(&self) -> bool {
-        true
+        (if self.context.is_none() { CPU_BATCH } else { GPU_BATCH }) / TILE
     }
 
     fn advance(&self, tiles: &mut [Tile], schedule: Schedule) -> Result<(), Error> {
+        let _entered = self.context.as_deref().map(Context::enter).transpose()?;
         on_this_thread(|| self.advance_batch(tiles, schedule))
     }
 }

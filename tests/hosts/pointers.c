@@ -14,7 +14,7 @@ int main(void) {
   aimaci_scheme *scheme = NULL;
   CHECK_REFUSED(aimaci_init(NULL, NULL), "NULL");
   CHECK_REFUSED(aimaci_init(&(aimaci_options){.model = "no such file"}, &scheme), "no such file");
-  CHECK_REFUSED(aimaci_init(&(aimaci_options){.engine = "onnx"}, &scheme), "not native or torch");
+  CHECK_REFUSED(aimaci_init(&(aimaci_options){.engine = "onnx"}, &scheme), "not native, cuda or torch");
   CHECK(scheme == NULL && aimaci_n_state(NULL) == 0 && aimaci_device(NULL) == NULL);
   CHECK(aimaci_init(&(aimaci_options){0}, &scheme) == AIMACI_OK);
   CHECK(aimaci_n_bins(scheme) == 4 && aimaci_n_state(scheme) == N_STATE && !strcmp(aimaci_engine(scheme), "native"));

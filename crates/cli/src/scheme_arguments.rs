@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use aimaci::{Bins, Device, Engine, Options, Scheme, Solver};
 use aimaci_evaluate::Stepper;
 use aimaci_report::Table;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scheme")]
@@ -15,10 +16,10 @@ pub struct SchemeArguments {
     /// A model file in place of the built-in model: safetensors, or TorchScript for --engine torch
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
-    /// What runs the emulator [default: native, or torch with --device]
+    /// What runs the emulator [default: native, or cuda if --device is a GPU]
     #[arg(long, value_enum)]
     engine: Option<EngineName>,
-    /// Where the torch engine computes: cpu, cuda or cuda:N [default: cpu]
+    /// Where it computes: cpu, cuda:N, or cuda:local by MPI rank [default: cpu, or cuda:0 for --engine cuda]
     #[arg(long)]
     device: Option<Device>,
     /// What advances each cell
@@ -33,6 +34,8 @@ pub struct SchemeArguments {
 enum EngineName {
     /// SIMD on the processor
     Native,
+    /// One fused kernel on an NVIDIA GPU
+    Cuda,
     /// TorchScript through LibTorch, in builds with the torch feature
     Torch,
 }
@@ -52,13 +55,8 @@ enum SolverName {
 impl SchemeArguments {
     /// The options for cells with these bins, or with the model's own.
     pub fn options(&self, bins: Option<Bins>) -> Result<Options> {
-        let engine = match (self.engine, self.device) {
-            (Some(EngineName::Native), Some(Device::Cuda(_))) => {
-                bail!("a CUDA device needs --engine torch")
-            }
-            (Some(EngineName::Native), _) | (None, None) => Engine::Native,
-            (_, device) => Engine::Torch(device.unwrap_or_default()),
-        };
+        let name = self.engine.and_then(|engine| engine.to_possible_value());
+        let engine = Engine::choose(name.as_ref().map(PossibleValue::get_name), self.device)?;
         let solver = match self.solver {
             SolverName::Auto => Solver::Auto,
             SolverName::Emulator => Solver::Emulator,

@@ -11,9 +11,9 @@ program driver
   implicit none
   integer, parameter :: tile(3) = [5, 3, 4], n = product(tile)
   type(grid_config_rec_type) :: flags
-  character(16) :: expect = 'auto'
+  character(16) :: expect = 'auto', device = ''
   logical :: bad_cell = .false.
-  namelist /test/ flags, expect, bad_cell
+  namelist /test/ flags, expect, device, bad_cell
   integer, allocatable :: columns(:), slots(:)
   integer :: unit, n_bins
 
@@ -63,7 +63,7 @@ contains
     if (expect == 'mosaic') then
       wanted(11:15, :3, 21:24, :) = chem(11:15, :3, 21:24, :)/2
     else if (expect /= 'nothing') then
-      call scheme%init(solver=expect, n_bins=n_bins)
+      call scheme%init(solver=expect, device=device, n_bins=n_bins)
       call scheme%step(chemdt, met, state, stat=stat)
       wanted(11:15, :3, 21:24, slots) = reshape(state(:, columns), [tile, size(columns)])
     end if
