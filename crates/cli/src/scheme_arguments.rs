@@ -67,7 +67,7 @@ impl SchemeArguments {
     }
 
     pub fn stepper(&self, bins: Option<Bins>) -> Result<Stepper> {
-        Ok(Stepper { scheme: Scheme::new(&self.options(bins)?)?, threads: NonZeroUsize::MIN })
+        Ok(Stepper { scheme: Scheme::new(&self.options(bins)?)? })
     }
 
     /// What a scheme made from these options is, as a table to add to.

@@ -1,6 +1,5 @@
 //! `aimaci info`
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use aimaci::model::{Architecture, Card, Form};
@@ -47,10 +46,7 @@ pub fn run(mut arguments: Arguments, console: &Console) -> Result<()> {
         scheme
     };
     let drift_dt = info.model.as_ref().map_or(SOLVER_STEP, |card| card.dt_range[1]);
-    let drift = drift_on_sample_cells(
-        &Stepper { scheme: unscreened, threads: NonZeroUsize::MIN },
-        drift_dt,
-    )?;
+    let drift = drift_on_sample_cells(&Stepper { scheme: unscreened }, drift_dt)?;
     let description =
         Description { info, torch_available: cfg!(feature = "torch"), drift_dt, drift };
 
