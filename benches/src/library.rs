@@ -5,7 +5,7 @@ use aimaci::{Float, Options, Outcome, Scheme, Solver};
 use anyhow::Result;
 
 use crate::air::Air;
-use crate::clock::{Time, median};
+use crate::clock::Time;
 use crate::table::Row;
 use crate::{Bench, LEVELS, SLAB, network};
 
@@ -115,7 +115,7 @@ pub fn cases(bench: &mut Bench) -> Result<()> {
 }
 
 pub fn stages(bench: &mut Bench) -> Result<()> {
-    // Calls this short are seldom interrupted, so their median is processor time.
+    // Calls this short are seldom interrupted, so the quickest shows processor time.
     const IN_A_CALL: usize = 256;
     const CALLS: usize = 32;
     let scheme = Scheme::new(&Options::default())?;
@@ -128,9 +128,9 @@ pub fn stages(bench: &mut Bench) -> Result<()> {
                 stopwatch::measure(|| result = scheme.step(HOUR, &met, &mut state, None).map(drop));
             result.map(|()| laps)
         };
-        let passes = (0..2 + bench.passes()).map(pass).collect::<Result<Vec<_>, _>>()?;
+        let passes = (0..7).map(pass).collect::<Result<Vec<_>, _>>()?;
         for (stage, sum) in seconds.iter_mut().enumerate() {
-            *sum += median(passes.iter().map(|laps| laps[stage].as_secs_f64()));
+            *sum += passes.iter().map(|laps| laps[stage].as_secs_f64()).fold(f64::MAX, f64::min);
         }
     }
 

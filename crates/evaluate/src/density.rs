@@ -1,5 +1,7 @@
 //! Counts of cells by reference and estimated value, for density scatter plots.
 
+use std::sync::LazyLock;
+
 use aimaci::species::Bins;
 use ndarray::{Array2, s};
 
@@ -8,6 +10,15 @@ const DECADES: usize = 26;
 const PER_DECADE: usize = 10;
 const SIDE: usize = DECADES * PER_DECADE;
 const MOST_DECADES_SHOWN: usize = 7;
+
+/// The class of a value by its upper 16 bits, which fix it to 0.4 %. Logarithms would take a fifth
+/// of an evaluation. The cast takes zeros and negative values to the lowest class.
+static CLASSES: LazyLock<Vec<u16>> = LazyLock::new(|| {
+    let class = |value: f32| ((value.log10() - LOWEST_DECADE) * PER_DECADE as f32) as u16;
+    (0..1 << 16)
+        .map(|upper| class(f32::from_bits(upper << 16 | 1 << 15)).min(SIDE as u16 - 1))
+        .collect()
+});
 
 /// For each state column, counts by estimate and reference in logarithmic classes.
 pub struct Densities(Vec<Array2<u64>>);
@@ -25,10 +36,8 @@ impl Densities {
     }
 
     pub fn add(&mut self, estimate: &Array2<f32>, reference: &Array2<f32>) {
-        // The cast takes zeros and negative values to the lowest class.
-        let class = |value: f32| {
-            (((value.log10() - LOWEST_DECADE) * PER_DECADE as f32) as usize).min(SIDE - 1)
-        };
+        let classes = &CLASSES[..];
+        let class = |value: f32| usize::from(classes[value.to_bits() as usize >> 16]);
         for (column, counts) in self.0.iter_mut().enumerate() {
             for (&estimate, &reference) in estimate.row(column).iter().zip(reference.row(column)) {
                 counts[[class(estimate), class(reference)]] += 1;

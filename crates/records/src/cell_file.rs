@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use aimaci::Float;
 use aimaci::species::Bins;
 use anyhow::Result;
 use ndarray::Array2;
@@ -41,7 +42,7 @@ impl CellFile {
             let dataset = Dataset::open(path)?;
             let (bins, names) = species::expected_names(&dataset)?;
             dataset.require(names.iter().flatten())?;
-            let grid = Grid::of(&dataset.variable(LEADING_VARIABLE)?)?;
+            let grid = Grid::of(&dataset, &dataset.variable(LEADING_VARIABLE)?)?;
             let species = Species::open(&dataset, &grid, &names)?;
             let weather = Weather::open(&dataset, &grid)?;
             let chunk = Field::open(&dataset, &grid, LEADING_VARIABLE, Quantity::Plain)?
@@ -72,10 +73,15 @@ impl CellFile {
 
     /// The cells of a block.
     pub fn read(&self, block: &Block) -> Result<Cells> {
+        self.read_as(block).map(|(met, state)| Cells { met, state })
+    }
+
+    /// The weather of a block, and its state in any precision.
+    pub(crate) fn read_as<T: Float>(&self, block: &Block) -> Result<(Array2<f64>, Array2<T>)> {
         in_file(self.path(), || {
             let met = self.weather.read(&self.dataset, block)?;
             let state = self.species.read(&self.dataset, block, &met)?;
-            Ok(Cells { met, state })
+            Ok((met, state))
         })
     }
 
@@ -85,10 +91,8 @@ impl CellFile {
         block: &Block,
         locator: Option<&Locator>,
     ) -> Result<(Records, Array2<f64>)> {
-        let Cells { met, state } = self.read(block)?;
-        let mut records = Records::zeros(self.bins, block.cell_count());
-        records.met = met.mapv(|value| value as f32);
-        records.state = state.mapv(|value| value as f32);
+        let (met, state) = self.read_as(block)?;
+        let mut records = Records::before(self.bins, met.mapv(|value| value as f32), state);
         in_file(self.path(), || {
             if let Some(latitude) =
                 Field::find(&self.dataset, &self.grid, &LATITUDE_NAMES, Quantity::Plain)?

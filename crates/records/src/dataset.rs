@@ -27,6 +27,8 @@ pub struct Dataset {
     pub file: netcdf::File,
     /// The spellings in the file of each lower-case name.
     spellings: BTreeMap<String, Vec<String>>,
+    /// Of each dimension. The library asks every variable for that of an unlimited one, each time.
+    lengths: BTreeMap<String, usize>,
 }
 
 impl Dataset {
@@ -39,7 +41,9 @@ impl Dataset {
         let file = netcdf::open(std::path::absolute(path)?)
             .context("this is not a NetCDF file, or it is damaged, cut short or being written")?;
         let mut spellings = BTreeMap::<_, Vec<_>>::new();
-        for name in catch_quietly(|| load_metadata(&file)).context("the file is damaged")? {
+        let (names, lengths) =
+            catch_quietly(|| load_metadata(&file)).context("the file is damaged")?;
+        for name in names {
             spellings.entry(name.to_lowercase()).or_default().push(name);
         }
         if let Some(version) = number(file.attribute(FORMAT_VERSION_ATTRIBUTE))? {
@@ -48,7 +52,7 @@ impl Dataset {
                 "the file has format version {version}, but this aimaci reads up to {FORMAT_VERSION}"
             );
         }
-        Ok(Dataset { path: path.to_owned(), file, spellings })
+        Ok(Dataset { path: path.to_owned(), file, spellings, lengths })
     }
 
     /// Whether there is such a variable.
@@ -74,6 +78,14 @@ impl Dataset {
         self.file.variable(spelling).with_context(|| format!("variable {name} is missing"))
     }
 
+    /// The name and length of each dimension of a variable.
+    pub fn dimensions(&self, variable: &Variable) -> (Vec<String>, Vec<usize>) {
+        let length = |name: &String| self.lengths.get(name).copied().unwrap_or_default();
+        let names: Vec<String> = variable.dimensions().iter().map(|axis| axis.name()).collect();
+        let lengths = names.iter().map(length).collect();
+        (names, lengths)
+    }
+
     /// Fails with the names of all those variables that the file lacks.
     pub fn require(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
         let names = names.into_iter().map(|name| name.as_ref().to_owned());
@@ -86,17 +98,18 @@ impl Dataset {
     }
 }
 
-/// The names of the variables. The library reads metadata on first use, so all of it is touched
-/// here, where a failure is caught.
-fn load_metadata(file: &netcdf::File) -> Vec<String> {
+/// The variables' names and the dimensions' lengths. The library reads metadata on first use, so
+/// all of it is touched here, where a failure is caught.
+fn load_metadata(file: &netcdf::File) -> (Vec<String>, BTreeMap<String, usize>) {
     file.attribute(FORMAT_VERSION_ATTRIBUTE);
     let load = |variable: Variable| {
         variable.attribute("units");
         variable.vartype();
-        variable.dimensions().iter().for_each(|axis| drop((axis.name(), axis.len())));
+        variable.dimensions().iter().for_each(|axis| drop(axis.name()));
         variable.name()
     };
-    file.variables().map(load).collect()
+    let names = file.variables().map(load).collect();
+    (names, file.dimensions().map(|axis| (axis.name(), axis.len())).collect())
 }
 
 /// A list of names that fits in a message.

@@ -26,7 +26,7 @@ impl Field {
     /// The variable may have the grid's dimensions in any order, and is constant along any it lacks.
     pub fn open(dataset: &Dataset, grid: &Grid, name: &str, quantity: Quantity) -> Result<Field> {
         let variable = dataset.variable(name)?;
-        Field::bind(&variable, grid, quantity)
+        Field::bind(dataset, &variable, grid, quantity)
             .with_context(|| format!("variable {}", variable.name()))
     }
 
@@ -41,7 +41,12 @@ impl Field {
         name.map(|name| Field::open(dataset, grid, name, quantity)).transpose()
     }
 
-    fn bind(variable: &Variable, grid: &Grid, quantity: Quantity) -> Result<Field> {
+    fn bind(
+        dataset: &Dataset,
+        variable: &Variable,
+        grid: &Grid,
+        quantity: Quantity,
+    ) -> Result<Field> {
         let unit = text(variable.attribute("units"))?.filter(|unit| !unit.trim().is_empty());
         let conversion = match &unit {
             None => Conversion::NONE,
@@ -54,7 +59,7 @@ impl Field {
             packing: Packing::of(variable)?,
             conversion,
             lacks_unit: unit.is_none(),
-            axes: match_axes(&Grid::of(variable)?, grid)?,
+            axes: match_axes(&Grid::of(dataset, variable)?, grid)?,
         })
     }
 
@@ -79,7 +84,10 @@ impl Field {
     pub fn read(&self, dataset: &Dataset, block: &Block) -> Result<Vec<f64>> {
         let mut values = self.read_stored(dataset, block)?;
         let Conversion { scale, offset, .. } = self.conversion;
-        values.iter_mut().for_each(|value| *value = scale * self.packing.unpack(*value) + offset);
+        self.packing.unpack_all(&mut values);
+        if (scale, offset) != (1.0, 0.0) {
+            values.iter_mut().for_each(|value| *value = scale * *value + offset);
+        }
         Ok(values)
     }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use netcdf::Variable;
 
+use crate::dataset::Dataset;
+
 /// The most cells in a file: a thousand times a year of hourly global output.
 const MAX_CELLS: f64 = 1e15;
 /// The size that blocks grow towards, and the size above which a storage chunk is split.
@@ -25,9 +27,8 @@ pub struct Grid {
 pub struct Block(pub Vec<Range<usize>>);
 
 impl Grid {
-    pub(crate) fn of(variable: &Variable) -> Result<Grid> {
-        let (names, shape): (_, Vec<usize>) =
-            variable.dimensions().iter().map(|axis| (axis.name(), axis.len())).unzip();
+    pub(crate) fn of(dataset: &Dataset, variable: &Variable) -> Result<Grid> {
+        let (names, shape) = dataset.dimensions(variable);
         let cells: f64 = shape.iter().map(|&length| length.max(1) as f64).product();
         ensure!(cells <= MAX_CELLS, "{} has more than {MAX_CELLS:e} values", variable.name());
         Ok(Grid { names, shape })

@@ -51,7 +51,26 @@ impl Packing {
 
     /// The value, or NaN where it is missing.
     pub fn unpack(&self, stored: f64) -> f64 {
-        if self.missing.contains(&stored) { f64::NAN } else { self.scale * stored + self.offset }
+        let mut value = [stored];
+        self.unpack_all(&mut value);
+        value[0]
+    }
+
+    /// [`unpack`](Packing::unpack) in place, in loops that vectorise.
+    pub fn unpack_all(&self, values: &mut [f64]) {
+        for &mark in &self.missing {
+            values
+                .iter_mut()
+                .for_each(|value| *value = if *value == mark { f64::NAN } else { *value });
+        }
+        if !self.is_plain() {
+            values.iter_mut().for_each(|value| *value = self.scale * *value + self.offset);
+        }
+    }
+
+    /// Whether values are stored as they are.
+    pub fn is_plain(&self) -> bool {
+        (self.scale, self.offset) == (1.0, 0.0)
     }
 
     pub(crate) fn pack(&self, value: f64) -> f64 {

@@ -92,7 +92,7 @@ impl RecordFile {
         let (mut records, met) = self.cells.read_records(block, locator)?;
         let dataset = &self.cells.dataset;
         in_file(self.cells.path(), || {
-            records.next = self.next.read(dataset, block, &met)?.mapv(|value| value as f32);
+            records.next = self.next.read(dataset, block, &met)?;
             records.dt = self.dt.read(dataset, block)?.into_iter().map(|dt| dt as f32).collect();
             if let Some(field) = &self.regime {
                 let position =

@@ -56,12 +56,20 @@ impl std::ops::AddAssign for LeftOut {
 impl Records {
     /// Records to be filled in.
     pub fn zeros(bins: Bins, cells: usize) -> Records {
+        let [met, state, next] =
+            [N_MET, bins.n_state(), bins.n_state()].map(|rows| Array2::zeros((rows, cells)));
+        Records { next, ..Records::before(bins, met, state) }
+    }
+
+    /// Records of these cells whose `dt` is zero and whose `next` is empty.
+    pub(crate) fn before(bins: Bins, met: Array2<f32>, state: Array2<f32>) -> Records {
+        let cells = met.ncols();
         Records {
             bins,
             dt: vec![0.0; cells],
-            met: Array2::zeros((N_MET, cells)),
-            state: Array2::zeros((bins.n_state(), cells)),
-            next: Array2::zeros((bins.n_state(), cells)),
+            met,
+            state,
+            next: Array2::zeros((0, cells)),
             regime: vec![None; cells],
             weight: vec![1.0; cells],
             sites: Vec::new(),
@@ -132,7 +140,10 @@ impl Records {
             .map(|(dt, weight)| dt.is_finite() && *dt > 0.0 && weight.is_finite())
             .collect();
         for row in [&self.met, &self.state, &self.next].into_iter().flat_map(|array| array.rows()) {
-            whole.iter_mut().zip(row).for_each(|(whole, value)| *whole &= value.is_finite());
+            // This test vectorises, and nearly every row passes it.
+            if !row.fold(true, |finite, value| finite & value.is_finite()) {
+                whole.iter_mut().zip(row).for_each(|(whole, value)| *whole &= value.is_finite());
+            }
         }
         let mut kept = Vec::with_capacity(self.len());
         for cell in 0..self.len() {

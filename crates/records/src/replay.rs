@@ -66,8 +66,8 @@ impl Replay {
         in_file(path, || {
             let dataset = Dataset::open(path)?;
             dataset.require(["dt", "initial", "keep", "source", "state"])?;
-            let grid = Grid::of(&dataset.variable("keep")?)?;
-            let saved_grid = Grid::of(&dataset.variable("state")?)?;
+            let grid = Grid::of(&dataset, &dataset.variable("keep")?)?;
+            let saved_grid = Grid::of(&dataset, &dataset.variable("state")?)?;
             let (&[steps, parcels, species], &[saves, _, _]) =
                 (&grid.shape[..], &saved_grid.shape[..])
             else {

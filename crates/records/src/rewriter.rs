@@ -33,7 +33,7 @@ impl<'a> Rewriter<'a> {
         ensure_not_an_input(output, &[input.path()])?;
         for (_, Field { name, packing, .. }) in input.species.fields() {
             ensure!(
-                packing.codes.is_none() || (packing.scale, packing.offset) != (1.0, 0.0),
+                packing.codes.is_none() || !packing.is_plain(),
                 "{}: variable {name} holds whole numbers, which cannot take the result; save it as float",
                 input.path().display()
             );
@@ -67,8 +67,10 @@ impl<'a> Rewriter<'a> {
     pub fn write(&mut self, block: &Block, cells: &Cells, kept: &[usize]) -> Result<()> {
         for (column, field) in self.input.species.fields() {
             let packing = self.packing(column, field);
-            let mut stored =
-                in_file_unit(cells, column, field).mapv_into(|value| packing.pack(value)).to_vec();
+            let mut stored = in_file_unit(cells, column, field).into_raw_vec_and_offset().0;
+            if packing.codes.is_some() || !packing.is_plain() {
+                stored.iter_mut().for_each(|value| *value = packing.pack(*value));
+            }
             if !kept.is_empty() {
                 let old =
                     in_file(self.input.path(), || field.read_stored(&self.input.dataset, block))?;
@@ -125,6 +127,7 @@ impl<'a> Rewriter<'a> {
 }
 
 fn in_file_unit(cells: &Cells, column: usize, field: &Field) -> Array1<f64> {
-    let values = &cells.state.row(column) / field.conversion.scale;
+    let (row, scale) = (cells.state.row(column), field.conversion.scale);
+    let values = if scale == 1.0 { row.to_owned() } else { &row / scale };
     if field.conversion.per_volume { values * dry_density(&cells.met) } else { values }
 }

@@ -47,10 +47,7 @@ impl Runs {
     pub fn for_each(&self, mut visit: impl FnMut(Records) -> Result<()>) -> Result<()> {
         self.reference.for_each_block(|block, locator| {
             let (mut records, _) = self.reference.read_records(block, locator)?;
-            records.next = std::mem::replace(
-                &mut records.state,
-                self.run.read(block)?.state.mapv(|value| value as f32),
-            );
+            records.next = std::mem::replace(&mut records.state, self.run.read_as(block)?.1);
             records.dt.fill(1.0);
             visit(records.usable(|_| false))
         })

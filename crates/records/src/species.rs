@@ -1,8 +1,9 @@
 //! The variables that hold the state, for any of WRF-Chem's MOSAIC options.
 
+use aimaci::Float;
 use aimaci::species::{BIN_NAMES, Bins, MAX_BINS, N_GASES, aerosol, gas};
 use anyhow::{Result, ensure};
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 
 use crate::dataset::Dataset;
 use crate::field::Field;
@@ -71,15 +72,29 @@ impl Species {
         self.0.iter().enumerate().filter_map(|(column, field)| Some((column, field.as_ref()?)))
     }
 
-    pub fn read(&self, dataset: &Dataset, block: &Block, met: &Array2<f64>) -> Result<Array2<f64>> {
-        let mut state = Array2::zeros((self.0.len(), block.cell_count()));
-        for (column, field) in self.fields() {
-            let mut values = Array1::from(field.read(dataset, block)?);
+    /// The state of a block, with a row for each column.
+    pub fn read<T: Float>(
+        &self,
+        dataset: &Dataset,
+        block: &Block,
+        met: &Array2<f64>,
+    ) -> Result<Array2<T>> {
+        let cells = block.cell_count();
+        let mut state = Vec::with_capacity(self.0.len() * cells);
+        for field in &self.0 {
+            let Some(field) = field else {
+                state.resize(state.len() + cells, T::default());
+                continue;
+            };
+            let mut values = field.read(dataset, block)?;
             if field.conversion.per_volume {
-                values /= &dry_density(met);
+                values
+                    .iter_mut()
+                    .zip(dry_density(met))
+                    .for_each(|(value, density)| *value /= density);
             }
-            state.row_mut(column).assign(&values);
+            state.extend(values.into_iter().map(T::narrow));
         }
-        Ok(state)
+        Ok(Array2::from_shape_vec((self.0.len(), cells), state)?)
     }
 }

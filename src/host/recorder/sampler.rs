@@ -9,7 +9,7 @@ use std::thread::{self, ThreadId};
 use super::{EXTENSION, Pair, Writer};
 use crate::host::HostError;
 use crate::species::{Bins, DENSITY, N_MET, aerosol};
-use crate::step::{Cells, Column, Float};
+use crate::step::{Cells, Column, Float, TILE};
 use crate::validity;
 
 /// How a [`Recorder`] samples and where it writes.
@@ -53,7 +53,7 @@ struct Sample {
     dt: f32,
     n_cells: usize,
     chosen: Vec<usize>,
-    met: Vec<[f32; N_MET]>,
+    met: Vec<f32>,
     before: Vec<f32>,
     after: Vec<f32>,
 }
@@ -96,10 +96,11 @@ impl Recorder {
         (sample.dt, sample.n_cells) = (dt as f32, cells.n_cells());
         sample.chosen.clear();
         sample.chosen.extend((0..sample.n_cells).filter(|_| random.f64() < self.fraction));
-        sample.met.clear();
-        sample.met.extend(sample.chosen.iter().map(|&cell| {
-            std::array::from_fn(|index| value(cells, Column::Met(index), cell) as f32)
-        }));
+        sample.met.resize(sample.chosen.len() * N_MET, 0.0);
+        for index in 0..N_MET {
+            let store = |row: usize, value| sample.met[row * N_MET + index] = value as f32;
+            read(cells, Column::Met(index), &sample.chosen, store);
+        }
         self.read_states(cells, &sample.chosen, &mut sample.before);
         self.lock().waiting.insert(thread, sample);
         Ok(())
@@ -118,7 +119,7 @@ impl Recorder {
         self.read_states(cells, &sample.chosen, &mut sample.after);
         let n_state = self.bins.n_state();
         let states = sample.before.chunks_exact(n_state).zip(sample.after.chunks_exact(n_state));
-        let pairs = (sample.met.iter().zip(states))
+        let pairs = (sample.met.as_chunks().0.iter().zip(states))
             .map(|(met, (before, after))| Pair { dt: sample.dt, met, before, after })
             .filter(|pair| validity::check(pair.met, pair.before).is_ok())
             .filter(|pair| validity::check(pair.met, pair.after).is_ok());
@@ -140,16 +141,20 @@ impl Recorder {
         chosen: &[usize],
         states: &mut Vec<f32>,
     ) {
-        states.clear();
-        for &cell in chosen {
-            let start = states.len();
-            let columns = (0..self.bins.n_state()).map(Column::State);
-            states.extend(columns.map(|column| value(cells, column, cell) as f32));
+        let n_state = self.bins.n_state();
+        states.resize(chosen.len() * n_state, 0.0);
+        // A few cells at a time, so that their rows stay in cache.
+        for (chosen, states) in chosen.chunks(TILE).zip(states.chunks_mut(TILE * n_state)) {
+            for column in 0..n_state {
+                let store = |row: usize, value| states[row * n_state + column] = value as f32;
+                read(cells, Column::State(column), chosen, store);
+            }
             for (tracer, density) in cells.tracer_densities().iter().enumerate() {
                 for bin in 0..self.bins.count() {
-                    let volume = value(cells, Column::Tracer { tracer, bin }, cell) / density;
-                    states[start + Bins::column(bin, aerosol::OIN)] +=
-                        (volume * DENSITY[aerosol::OIN]) as f32;
+                    read(cells, Column::Tracer { tracer, bin }, chosen, |row, mass| {
+                        states[row * n_state + Bins::column(bin, aerosol::OIN)] +=
+                            (mass / density * DENSITY[aerosol::OIN]) as f32;
+                    });
                 }
             }
         }
@@ -161,8 +166,20 @@ impl Recorder {
     }
 }
 
-fn value<T: Float>(cells: &dyn Cells<Value = T>, column: Column, cell: usize) -> f64 {
-    let mut run = [T::default()];
-    cells.read(column, cell, &mut run);
-    run[0].widen()
+/// Hands `store` the place in `chosen` and the value of each cell. Neighbours are read together.
+fn read<T: Float>(
+    cells: &dyn Cells<Value = T>,
+    column: Column,
+    chosen: &[usize],
+    mut store: impl FnMut(usize, f64),
+) {
+    let (mut values, mut row) = ([T::default(); TILE], 0);
+    for run in chosen.chunks(TILE).flat_map(|some| some.chunk_by(|cell, next| cell + 1 == *next)) {
+        let values = &mut values[..run.len()];
+        cells.read(column, run[0], values);
+        for value in values {
+            store(row, value.widen());
+            row += 1;
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use aimaci::cell::{Meteorology, State};
-use aimaci::{Bins, Options, Scheme, Solver};
+use aimaci::{Bins, Options, Scheme, Solver, reference, validity};
 use aimaci_generate::{Dice, Generator, Record, Regime};
 use aimaci_records::staged::ensure_not_an_input;
 use aimaci_records::{Content, Records, Writer};
@@ -79,11 +79,9 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         count(MOST_RECORDS)
     );
     ensure_not_an_input(&output, model.as_slice())?;
-    let scheme = |solver, model| {
-        Scheme::new(&Options { solver, model, bins: Some(bins), ..Options::default() })
-    };
-    let reference = scheme(Solver::Reference, None)?;
-    let emulator = emulator_states.then(|| scheme(Solver::Emulator, model)).transpose()?;
+    let options =
+        Options { solver: Solver::Emulator, model, bins: Some(bins), ..Options::default() };
+    let emulator = emulator_states.then(|| Scheme::new(&options)).transpose()?;
 
     let source = format!(
         "aimaci {} generate, seed {seed}, shard {shard}: states of the {}{}",
@@ -94,9 +92,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let content = if inputs_only { Content::Inputs } else { Content::Labelled };
     let mut writer = Writer::create(&output, bins, content, &Regime::NAMES, &source)?;
 
-    let carrier = emulator.as_ref().unwrap_or(&reference);
     let mut generator = Generator::new(bins, Dice::new(seed, shard), |weather, state, dt| {
-        advance(carrier, weather, state, dt)
+        advance(emulator.as_ref(), weather, state, dt)
     });
     let progress = console.progress("generating", wanted);
     for start in (0..wanted).step_by(BATCH) {
@@ -106,7 +103,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
             if emulator_states {
                 record.after = record.before;
                 // It accepts whatever the emulator accepted.
-                advance(&reference, &record.weather, &mut record.after, record.dt);
+                reference::advance(&record.weather, &mut record.after, record.dt);
             }
             store(&record, &mut batch, cell);
         }
@@ -127,10 +124,20 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     })
 }
 
-/// Steps one cell, and says whether the scheme accepted it.
-fn advance(scheme: &Scheme, weather: &Meteorology<f64>, state: &mut State<f64>, dt: f64) -> bool {
+/// Steps one cell by the emulator, or else the reference solver, and says whether it was valid.
+fn advance(
+    emulator: Option<&Scheme>,
+    weather: &Meteorology<f64>,
+    state: &mut State<f64>,
+    dt: f64,
+) -> bool {
     let mut columns: Vec<f64> = state.columns().collect();
-    let report = scheme.step(dt, &weather.columns(), &mut columns, None);
+    let Some(emulator) = emulator else {
+        // A scheme would make room for a whole tile, which adds a quarter to the time.
+        let valid = validity::check(&weather.columns(), &columns).is_ok();
+        return valid.then(|| reference::advance(weather, state, dt)).is_some();
+    };
+    let report = emulator.step(dt, &weather.columns(), &mut columns, None);
     *state = State::from_columns(state.bins, columns);
     report.is_ok_and(|report| report.first_rejected.is_none())
 }
