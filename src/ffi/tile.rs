@@ -212,6 +212,12 @@ impl<T: Float> TileCells<'_, T> {
         Some(aimaci_field { data, stride: self.tile.stride })
     }
 
+    /// The dimension that rows lie along: the first that has several cells, as a single column's
+    /// levels do.
+    fn row_axis(&self) -> usize {
+        self.tile.extent.iter().position(|&extent| extent > 1).unwrap_or(0)
+    }
+
     /// Splits a run of cells where it leaves a row. `visit` gets each part's address in the field,
     /// its offset in the run and its length.
     fn for_each_row(
@@ -221,11 +227,11 @@ impl<T: Float> TileCells<'_, T> {
         len: usize,
         mut visit: impl FnMut(*mut T, usize, usize),
     ) {
-        let mut done = 0;
+        let (axis, mut done) = (self.row_axis(), 0);
         while done < len {
             let indices = self.tile.indices(self.cells.start + first + done);
             let offset = (0..3).map(|axis| indices[axis] as isize * field.stride[axis]).sum();
-            let part = (self.tile.extent[0] - indices[0]).min(len - done);
+            let part = (self.tile.extent[axis] - indices[axis]).min(len - done);
             visit(field.data.wrapping_byte_offset(offset).cast_mut().cast(), done, part);
             done += part;
         }
@@ -265,7 +271,7 @@ impl<T: Float> Cells for TileCells<'_, T> {
         self.for_each_row(field, first, values.len(), |row, done, len| unsafe {
             copy_strided(
                 row,
-                field.stride[0],
+                field.stride[self.row_axis()],
                 values[done..].as_mut_ptr(),
                 size_of::<T>() as isize,
                 len,
@@ -280,7 +286,7 @@ impl<T: Float> Cells for TileCells<'_, T> {
                 values[done..].as_ptr(),
                 size_of::<T>() as isize,
                 row,
-                field.stride[0],
+                field.stride[self.row_axis()],
                 len,
             );
         });
