@@ -1,5 +1,6 @@
 //! The Rust interface, and where the time of its step goes.
 
+use aimaci::model::Model;
 use aimaci::stopwatch::{self, Stage};
 use aimaci::{Float, Options, Outcome, Scheme, Solver};
 use anyhow::Result;
@@ -15,6 +16,7 @@ const HOUR: f64 = 3600.0;
 #[derive(Clone, Copy)]
 struct Case<'a> {
     air: &'a Air,
+    options: &'a Options,
     solver: Solver,
     threads: usize,
     /// The step of each cell.
@@ -29,6 +31,7 @@ impl<'a> Case<'a> {
         let (air, cells, passes) = (&bench.air, bench.slabs() * SLAB, bench.passes());
         Case {
             air,
+            options: &bench.options,
             solver: Solver::Auto,
             threads: 1,
             dt: |_| HOUR,
@@ -40,7 +43,7 @@ impl<'a> Case<'a> {
 
     fn time<T: Float>(self, name: &str) -> Result<Row> {
         let Case { air, solver, threads, cells, in_a_call, .. } = self;
-        let scheme = Scheme::new(&Options { solver, threads, ..Options::default() })?;
+        let scheme = Scheme::new(&Options { solver, threads, ..self.options.clone() })?;
         let dt: Vec<f64> = (0..cells).map(self.dt).collect();
         let even = dt.iter().all(|&own| own == dt[0]);
         let (mut times, mut solved) = (Vec::new(), 0);
@@ -70,7 +73,7 @@ impl<'a> Case<'a> {
 
 /// The row with which all others are compared.
 pub fn bulk(bench: &mut Bench) -> Result<()> {
-    let device = Scheme::new(&Options::default())?.info().device;
+    let device = Scheme::new(&bench.options)?.info().device;
     bench.table.heading(&format!("Rust, on {device}"));
     let row = Case { passes: 5, ..Case::bulk(bench) }.time::<f32>("bulk: f32, one call, 3600 s")?;
     bench.table.add(row);
@@ -108,7 +111,7 @@ pub fn cases(bench: &mut Bench) -> Result<()> {
         let note = format!("{}; solver {:.1} µs", row.note, 1e6 * solver.seconds / SLAB as f64);
         rows.push(row.noting(note));
     }
-    let inits: Vec<_> = (0..25).map(|_| Time::of(|| Scheme::new(&Options::default())).1).collect();
+    let inits: Vec<_> = (0..25).map(|_| Time::of(|| Scheme::new(&bench.options)).1).collect();
     rows.push(Row::new("init", 0, Time::median(&inits).elapsed));
     rows.into_iter().for_each(|row| bench.table.add(row));
     Ok(())
@@ -118,7 +121,7 @@ pub fn stages(bench: &mut Bench) -> Result<()> {
     // Calls this short are seldom interrupted, so the quickest shows processor time.
     const IN_A_CALL: usize = 256;
     const CALLS: usize = 32;
-    let scheme = Scheme::new(&Options::default())?;
+    let scheme = Scheme::new(&bench.options)?;
     let mut seconds = [0.0; stopwatch::N_STAGES];
     for call in 0..CALLS {
         let [met, before] = bench.air.columns::<f32>(call * IN_A_CALL..(call + 1) * IN_A_CALL);
@@ -151,5 +154,6 @@ pub fn stages(bench: &mut Bench) -> Result<()> {
     add("cells that are handed over", &[Solver]);
     add("scatter", &[Scatter]);
     add("features, head, screen, gather and scatter", &[Features, Head, Screen, Gather, Scatter]);
-    network::rates(&mut bench.table, seconds[Network as usize] / cells as f64)
+    let model = Model::named(bench.options.model.as_deref())?;
+    network::rates(&mut bench.table, &model, seconds[Network as usize] / cells as f64)
 }

@@ -12,6 +12,7 @@ mod table;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use aimaci::Options;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
@@ -35,6 +36,9 @@ struct Arguments {
     /// Run only these parts
     #[arg(long, value_enum, value_delimiter = ',', value_name = "PARTS")]
     only: Vec<Part>,
+    /// Time this model in the parts `rust` and `stages`; the others keep the built-in one
+    #[arg(long, value_name = "FILE", requires = "only")]
+    model: Option<PathBuf>,
     /// Also replace the table in this page, such as docs/performance.md
     #[arg(long, value_name = "FILE")]
     into: Option<PathBuf>,
@@ -62,6 +66,7 @@ struct Bench {
     /// For programs and files.
     folder: PathBuf,
     quick: bool,
+    options: Options,
     air: Air,
     table: Table,
 }
@@ -84,7 +89,7 @@ impl Bench {
 }
 
 fn main() -> Result<()> {
-    let Arguments { prefix, quick, only, into, keep, meter } = Arguments::parse();
+    let Arguments { prefix, quick, only, model, into, keep, meter } = Arguments::parse();
     if !meter.is_empty() {
         return clock::meter(&meter);
     }
@@ -92,7 +97,8 @@ fn main() -> Result<()> {
     let folder = std::path::absolute(keep.as_deref().unwrap_or(temporary.path()))?;
     std::fs::create_dir_all(&folder)?;
     let (prefix, air) = (prefix.canonicalize()?, Air::natural());
-    let mut bench = Bench { prefix, folder, quick, air, table: Table::begin() };
+    let options = Options { model, ..Options::default() };
+    let mut bench = Bench { prefix, folder, quick, options, air, table: Table::begin() };
     library::bulk(&mut bench)?;
     for &part in Part::value_variants().iter().filter(|it| only.is_empty() || only.contains(it)) {
         match part {

@@ -12,8 +12,8 @@ use crate::clock::Time;
 use crate::table::{Row, Table};
 
 /// `seconds` is the network's time for a cell.
-pub fn rates(table: &mut Table, seconds: f64) -> Result<()> {
-    let operations = multiply_adds(&Model::named(None)?);
+pub fn rates(table: &mut Table, model: &Model, seconds: f64) -> Result<()> {
+    let operations = multiply_adds(model);
     let rate = operations as f64 / seconds;
     let note = format!("{:.0} GFLOP/s; {operations} multiply-adds a cell", 2e-9 * rate);
     table.add(Row::new("the network's rate", 0, 0.0).noting(note));
