@@ -76,11 +76,9 @@ fn is_known_unit(text: &str) -> bool {
         && factors.all(|factor| is_among(factor.trim_end_matches(is_power), &known))
 }
 
-/// Whether at least half of what a row holds is units.
+/// Whether at least half of what a row holds is units. A dash is the unit of a pure number.
 pub fn are_units(cells: &[String]) -> bool {
     let filled = || cells.iter().filter(|cell| !is_blank(cell));
     let units = filled().filter(|cell| unbracketed(cell).is_some() || is_known_unit(cell)).count();
-    units > 0
-        && 2 * units >= filled().count()
-        && !filled().any(|cell| crate::number::is_number(cell))
+    2 * units >= filled().count() && !filled().any(|cell| crate::number::is_number(cell))
 }

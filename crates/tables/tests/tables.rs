@@ -32,6 +32,7 @@ fn every_layout_of_a_curve_gives_its_values() {
         "time, signal\n0.5, \"4.07\"\n10, -3.5\n２０,\"1,200\"\n",
         "Operator,Lab 2\nTemperature,298\nDate,2024-01-31\n\ntime,signal\ns,a.u.\n0.5,4.07\n10,-3.5\n20,1200\n",
         "Decay,\n,\ntime,signal\n[s],\n0.5,4.07\n10,-3.5\n20,1200\nTotal,1200.57\nSource: our lab,\n",
+        "time,signal\n-,-\n0.5,4.07\n10,-3.5\n20,1200\n",
         "# made by a script\n# time signal\n0.5 4.07\n# 5 9.9\n10 -3.5\n20 1200\n",
         "```\ntime|signal\n0.5|4.07\n10|-3.5\n20|1200\n```\n",
     ];
