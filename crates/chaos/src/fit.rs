@@ -18,8 +18,10 @@ const MOST_CANDIDATES: usize = 6000;
 const HELD_OUT_EVERY: usize = 10;
 /// Fewer held-out samples than this say nothing.
 const FEWEST_HELD_OUT: usize = 5;
+/// During the search, this many samples stand for all in the leave-one-out error.
+const VISITED_IN_SEARCH: usize = 2048;
 /// The search ends after two degrees in a row that fail to lower the error by this share.
-const WORTHWHILE_FALL: f64 = 0.03;
+const WORTHWHILE_FALL: f64 = 0.05;
 /// An exact fit leaves coefficients below this on the terms that it did not need.
 const ROUNDING: f64 = 1e-11;
 
@@ -34,7 +36,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { degree: 20, candidates: 3000 }
+        Settings { degree: 20, candidates: 2500 }
     }
 }
 
@@ -77,7 +79,7 @@ impl Expansion {
 
         gram.change_terms(&Vec::from_iter(offer.keys().cloned()), searched);
         gram.add(unseen);
-        let Choice { mut terms, error } = regress(&gram, &offer, part(0, samples));
+        let Choice { mut terms, error } = regress(&gram, &offer, part(0, samples), samples);
         terms.retain(|term| term.coefficient.abs() > ROUNDING || total_degree(&term.degrees) == 0);
         terms.iter_mut().for_each(|term| term.coefficient *= deviation);
         terms[0].coefficient += mean;
@@ -103,7 +105,7 @@ fn search(
         let noise = (least.min(1.0) / data.output.len() as f64).sqrt();
         let offer = candidates.offer(&in_use, degree, noise);
         gram.change_terms(&Vec::from_iter(offer.keys().cloned()), data);
-        let choice = regress(gram, &offer, data);
+        let choice = regress(gram, &offer, data, VISITED_IN_SEARCH);
         failures = if choice.error < (1.0 - WORTHWHILE_FALL) * least { 0 } else { failures + 1 };
         in_use.clone_from(&choice.terms);
         if choice.error < least {
@@ -117,13 +119,10 @@ fn search(
     best
 }
 
-fn regress(gram: &Gram, offer: &Offer, data: Data) -> Choice {
+fn regress(gram: &Gram, offer: &Offer, data: Data, visited: usize) -> Choice {
     let weights: Vec<f64> = gram.terms.iter().map(|term| offer[term]).collect();
-    choose(
-        gram,
-        &lars::path(gram, data.output.dot(&data.output), data.output.len(), &weights),
-        data,
-    )
+    let path = lars::path(gram, data.output.dot(&data.output), data.output.len(), &weights);
+    choose(gram, &path, data, visited)
 }
 
 /// An input that takes only n values cannot tell polynomials of degree n from lower ones.

@@ -218,7 +218,7 @@ mod tests {
         }
         assert_eq!(path.order[1..9], order);
 
-        let choice = choose(&gram, &path, data);
+        let choice = choose(&gram, &path, data, SAMPLES);
         let count = choice.terms.len();
         let chosen = values.select(Axis(0), &path.order[..count]);
         let left_out = |sample: usize| {

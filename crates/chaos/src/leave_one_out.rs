@@ -17,10 +17,15 @@ pub struct Choice {
 }
 
 /// The fit with the least error. One pass over the samples gives the errors of all of them.
-pub fn choose(gram: &Gram, path: &Path, data: Data) -> Choice {
+///
+/// Only the first `visited` samples are left out in turn. The path has the residual of all samples,
+/// so those few need only say by what factor leaving out raises it.
+pub fn choose(gram: &Gram, path: &Path, data: Data, visited: usize) -> Choice {
     let terms: Vec<&Degrees> = path.order.iter().map(|&index| &gram.terms[index]).collect();
     let inverse = invert_triangle(&path.factor);
-    let sums_by_block: Vec<Array1<f64>> = blocks(&data.points)
+    let samples = data.output.len();
+    let points = data.points.slice(s![.., ..visited.min(samples)]);
+    let sums_by_block: Vec<Vec<Squares>> = blocks(&points)
         .into_par_iter()
         .map(|(samples, points)| {
             let residuals = data.output.slice(s![samples]).to_vec();
@@ -28,12 +33,17 @@ pub fn choose(gram: &Gram, path: &Path, data: Data) -> Choice {
         })
         .collect();
 
-    let samples = data.output.len() as f64;
+    let mut residual = data.output.dot(&data.output);
     let (mut trace, mut least, mut best_count) = (0.0, f64::INFINITY, 1);
     for (index, row) in inverse.outer_iter().enumerate() {
         trace += row.dot(&row);
-        let sum: f64 = sums_by_block.iter().map(|sums| sums[index]).sum();
-        let error = sum / (samples - (index + 1) as f64) * (1.0 + trace);
+        residual -= path.projections[index].powi(2);
+        let mut sum: f64 = sums_by_block.iter().map(|sums| sums[index].left_out).sum();
+        if visited < samples {
+            let fitted: f64 = sums_by_block.iter().map(|sums| sums[index].fitted).sum();
+            sum *= residual.max(0.0) / fitted.max(f64::MIN_POSITIVE);
+        }
+        let error = sum / (samples - index - 1) as f64 * (1.0 + trace);
         if error < least {
             (least, best_count) = (error, index + 1);
         }
@@ -45,13 +55,20 @@ pub fn choose(gram: &Gram, path: &Path, data: Data) -> Choice {
     Choice { terms: terms.into_iter().zip(coefficients).map(term).collect(), error: least }
 }
 
-/// For each length of the path, the sum over a block of samples of their squared left-out errors.
+/// Sums of the squared errors at some samples, when each is in the fit and when it is left out.
+#[derive(Default)]
+struct Squares {
+    fitted: f64,
+    left_out: f64,
+}
+
+/// The sums over a block of samples, for each length of the path.
 fn squared_errors(
     inverse: &Array2<f64>,
     projections: &Array1<f64>,
     values: &Array2<f64>,
     mut residuals: Vec<f64>,
-) -> Array1<f64> {
+) -> Vec<Squares> {
     // One less each sample's leverage.
     let mut freedoms = vec![1.0; residuals.len()];
     let mut sums = Vec::with_capacity(inverse.nrows());
@@ -60,18 +77,19 @@ fn squared_errors(
         let directions = band.slice(s![.., ..end]).dot(&values.slice(s![..end, ..]));
         for direction in directions.outer_iter() {
             let projection = projections[sums.len()];
-            let mut sum = 0.0;
+            let mut sum = Squares::default();
             for ((residual, freedom), along) in
                 residuals.iter_mut().zip(&mut freedoms).zip(direction)
             {
                 *residual -= projection * along;
                 *freedom -= along * along;
-                sum += (*residual / *freedom).powi(2);
+                sum.fitted += residual.powi(2);
+                sum.left_out += (*residual / *freedom).powi(2);
             }
             sums.push(sum);
         }
     }
-    sums.into()
+    sums
 }
 
 /// The inverse of a lower triangle, by forward substitution in bands.

@@ -102,6 +102,16 @@ fn noise_is_not_taken_for_a_model() {
 }
 
 #[test]
+fn many_samples_give_the_error_of_their_noise() {
+    // The sine acts as noise of variance 0.005, beside a variance of 1/3.
+    let noisy = fit(2, 6000, [-1.0, 1.0], |x| x[0] + 0.1 * ((x[0] + x[1]) * 1e9).sin());
+    assert_near(&[noisy.quality().leave_one_out_error], &[0.005 / (0.005 + 1.0 / 3.0)], 5e-4);
+    assert_near(&noisy.indices().first, &[1.0, 0.0], 1e-3);
+    let exact = fit(2, 6000, [-1.0, 1.0], |x| x[0] * x[1].powi(3));
+    assert_eq!((exact.terms(), exact.degree()), (3, 4));
+}
+
+#[test]
 fn inputs_with_few_levels_get_few_degrees() -> Result<()> {
     let (inputs, mut columns, _) = sample(2, 100, 1, [-1.0, 1.0], |_| 0.0);
     columns[0].iter_mut().for_each(|value| *value = value.round());

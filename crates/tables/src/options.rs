@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 #[command(about = None, long_about = None)]
 #[group(id = "table_options")]
 pub struct Options {
-    /// The decimal mark, where 1,234 or 1.234 could be either
-    #[arg(long, value_name = "MARK", help_heading = "Tables")]
+    /// The decimal mark, where 1,234 or 1.234 leaves a doubt: point or comma
+    #[arg(long, value_name = "MARK", hide_possible_values = true, help_heading = "Tables")]
     pub decimal: Option<Decimal>,
-    /// The order within dates such as 03/04/2015
-    #[arg(long, value_name = "ORDER", help_heading = "Tables")]
+    /// The order in dates such as 03/04/15: day-first, month-first or year-first
+    #[arg(long, value_name = "ORDER", hide_possible_values = true, help_heading = "Tables")]
     pub date_order: Option<DateOrder>,
     /// The encoding of a file that is not Unicode, such as gbk or windows-1252
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
