@@ -54,6 +54,12 @@ pub trait Real:
         true
     }
 
+    /// Becomes `value` where `mask` holds. For a value in memory, this beats [`select`](Real::select).
+    #[inline(always)]
+    fn set_where(&mut self, mask: Self::Mask, value: Self) {
+        *self = Self::select(mask, value, *self);
+    }
+
     /// Where `self > other`.
     #[inline(always)]
     fn above(self, other: Self) -> Self::Mask {
@@ -161,6 +167,15 @@ impl Real for f64 {
     fn select(mask: bool, yes: f64, no: f64) -> f64 {
         if mask { yes } else { no }
     }
+}
+
+/// The exponential of each value. Side by side, they do not wait on each other.
+#[inline(always)]
+pub fn exp_each<R: Real, const N: usize>(mut values: [R; N]) -> [R; N] {
+    for value in &mut values {
+        *value = value.exp();
+    }
+    values
 }
 
 /// A loop over at most 48 indices, written out. The compiler would keep a long body as a loop, and

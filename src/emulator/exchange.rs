@@ -5,12 +5,16 @@
 //! Amounts are in µmol/kg.
 
 use crate::real::Real;
-use crate::species::{Bins, MAX_BINS};
+use crate::species::aerosol::{CL, NH4, NO3};
+use crate::species::gas;
 
 /// The semi-volatile gases, acids first.
 pub const NITRIC: usize = 0;
 pub const HYDROCHLORIC: usize = 1;
 pub const AMMONIA: usize = 2;
+/// Their places among all the gases, and those of their ions.
+pub const VOLATILE: [usize; 3] = [gas::HNO3, gas::HCL, gas::NH3];
+pub const VOLATILE_IONS: [usize; 3] = [NO3, CL, NH4];
 /// The charge of each gas's ion, counting anions as positive.
 const CHARGE: [f64; 3] = [1.0, 1.0, -1.0];
 /// Keeps divisions finite, well below any amount that matters.
@@ -67,7 +71,7 @@ impl<R: Real> Absorber<R> {
 
 /// The x > 0 for which `rising` x - `falling` / x = `level`.
 #[inline(always)]
-fn positive_root<R: Real>(rising: R, level: R, falling: R) -> R {
+pub fn positive_root<R: Real>(rising: R, level: R, falling: R) -> R {
     // Scaling first keeps the squares within range.
     let size = level.max(-level);
     let scale = (rising + size + falling + TINY).recip();
@@ -77,94 +81,122 @@ fn positive_root<R: Real>(rising: R, level: R, falling: R) -> R {
     R::select(positive, sum, falling * 2.0 + 1e-15) / R::select(positive, rising * 2.0 + 1e-15, sum)
 }
 
-/// What each bin takes up of each gas in the step, starting the search from `acidity`.
-#[inline(always)]
-pub fn exchange<R: Real>(
-    bins: Bins,
-    absorbers: &[&Absorber<R>; MAX_BINS],
-    acidity: &mut [R; MAX_BINS],
-    gas: &[R; 3],
-) -> [[R; 3]; MAX_BINS] {
-    let zero = R::of(0.0);
-    let n_bins = bins.count();
-    let mut taken = [[zero; 3]; MAX_BINS];
-    // How uptake answers to the gas, and how far it falls as the log of the surface value rises.
-    let (mut gain, mut loss) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
-    let (mut surface, mut kept) = ([[zero; 3]; MAX_BINS], [[zero; 3]; MAX_BINS]);
-    for iteration in 0..ITERATIONS {
-        let (mut pool, mut demand) = (*gas, [R::of(1.0); 3]);
-        for bin in 0..n_bins {
-            let absorber = absorbers[bin];
-            let factors = [acidity[bin], acidity[bin], acidity[bin].recip()];
-            for kind in 0..3 {
-                surface[bin][kind] = absorber.surface[kind] * factors[kind];
-                kept[bin][kind] =
-                    (absorber.uptake[kind] * absorber.stiffness[kind] * factors[kind] + 1.0)
-                        .recip();
-                gain[bin][kind] = absorber.uptake[kind] * kept[bin][kind];
-                pool[kind] = gain[bin][kind].fma(surface[bin][kind], pool[kind]);
-                demand[kind] = demand[kind] + gain[bin][kind];
-            }
-        }
-        let mut final_gas = pool;
-        for kind in 0..3 {
-            demand[kind] = demand[kind].recip();
-            final_gas[kind] = pool[kind] * demand[kind];
-        }
+/// A bin's part in the search for the acidities.
+#[derive(Clone, Copy)]
+pub struct Trial<R> {
+    pub acidity: R,
+    /// What it takes up of each gas.
+    pub taken: [R; 3],
+    surface: [R; 3],
+    /// The share of what arrives that stays.
+    kept: [R; 3],
+    /// How uptake answers to the gas, and how far it falls as the log of the surface value rises.
+    gain: [R; 3],
+    loss: [R; 3],
+    /// The excess of anions, and the rise in log acidity that removes a unit of it.
+    imbalance: R,
+    per_slope: R,
+    /// The part of the slope that weakens as 1/acidity; the rest grows with it.
+    falling: R,
+}
 
-        // Newton's step in log acidity: the bins are coupled only through the three gases.
-        let mut coupling = [[zero; 4]; 3];
-        let (mut imbalance, mut per_slope, mut falling) =
-            ([zero; MAX_BINS], [zero; MAX_BINS], [zero; MAX_BINS]);
-        for bin in 0..n_bins {
-            let absorber = absorbers[bin];
-            let mut slope = absorber.capacity * acidity[bin];
-            imbalance[bin] = absorber.acid - slope;
-            for kind in 0..3 {
-                let (gain, kept, surface) = (gain[bin][kind], kept[bin][kind], surface[bin][kind]);
-                taken[bin][kind] = gain * (final_gas[kind] - surface);
-                loss[bin][kind] = gain * kept.fma(surface - final_gas[kind], final_gas[kind]);
-                imbalance[bin] = imbalance[bin] + taken[bin][kind] * CHARGE[kind];
-                slope = slope + loss[bin][kind];
-                // The part of the slope that weakens as 1/acidity; the rest grows with it.
-                falling[bin] = loss[bin][kind]
-                    .fma(if kind == AMMONIA { kept } else { kept.complement() }, falling[bin]);
-            }
-            per_slope[bin] = (slope + TINY).recip();
-            for row in 0..3 {
-                let weight = loss[bin][row] * per_slope[bin] * demand[row];
-                for column in 0..3 {
-                    coupling[row][column] = weight.fma(gain[bin][column], coupling[row][column]);
-                }
-                coupling[row][3] = weight.fma(imbalance[bin], coupling[row][3]);
-            }
+impl<R: Real> Trial<R> {
+    /// Room for a search.
+    #[inline(always)]
+    pub fn blank() -> Self {
+        let (zero, none) = (R::of(0.0), [R::of(0.0); 3]);
+        Trial {
+            acidity: zero,
+            taken: none,
+            surface: none,
+            kept: none,
+            gain: none,
+            loss: none,
+            imbalance: zero,
+            per_slope: zero,
+            falling: zero,
         }
-        let shift = solve(coupling);
-        for bin in 0..n_bins {
-            let pressure =
-                gain[bin][0] * shift[0] + gain[bin][1] * shift[1] + gain[bin][2] * shift[2];
-            let step = (imbalance[bin] + pressure) * per_slope[bin];
+    }
+}
+
+/// Finds what each bin takes up of each gas in the step, starting from its trial's acidity.
+#[inline(always)]
+pub fn exchange<R: Real>(absorbers: &[&Absorber<R>], trials: &mut [Trial<R>], gas: &[R; 3]) {
+    for iteration in 0..ITERATIONS {
+        let shift = newton_step(absorbers, trials, gas);
+        for trial in &mut *trials {
+            let Trial { gain, loss, .. } = *trial;
+            let pressure = gain[0] * shift[0] + gain[1] * shift[1] + gain[2] * shift[2];
+            let step = (trial.imbalance + pressure) * trial.per_slope;
             if iteration + 1 < ITERATIONS {
-                let falling = (falling[bin] * per_slope[bin]).within(0.0, 1.0);
-                let step = step.within(-1e6, 1e6);
-                let factor = positive_root(
-                    falling.complement(),
-                    step + falling.complement() - falling,
-                    falling,
-                );
-                acidity[bin] = (acidity[bin] * factor.within(1.0 / LARGEST_FACTOR, LARGEST_FACTOR))
-                    .within(ACIDITY_LIMITS.0, ACIDITY_LIMITS.1);
+                let falling = (trial.falling * trial.per_slope).within(0.0, 1.0);
+                let level = step.within(-1e6, 1e6) + falling.complement() - falling;
+                let factor = positive_root(falling.complement(), level, falling);
+                trial.acidity = (trial.acidity
+                    * factor.within(1.0 / LARGEST_FACTOR, LARGEST_FACTOR))
+                .within(ACIDITY_LIMITS.0, ACIDITY_LIMITS.1);
             } else {
                 // The last step is taken linearly, which balances the charge exactly.
                 let trust = R::of(LINEAR_REACH) / step.max(-step).at_least(LINEAR_REACH);
                 for kind in 0..3 {
-                    let change = gain[bin][kind] * shift[kind] - loss[bin][kind] * step;
-                    taken[bin][kind] = (change * trust).fma(R::of(CHARGE[kind]), taken[bin][kind]);
+                    let change = gain[kind] * shift[kind] - loss[kind] * step;
+                    trial.taken[kind] =
+                        (change * trust).fma(R::of(CHARGE[kind]), trial.taken[kind]);
                 }
             }
         }
     }
-    taken
+}
+
+/// Takes the step at the trials' acidities. Returns how the gases shift when Newton's method then
+/// balances the charges, since the bins are coupled only through the gases.
+#[inline(always)]
+fn newton_step<R: Real>(
+    absorbers: &[&Absorber<R>],
+    trials: &mut [Trial<R>],
+    gas: &[R; 3],
+) -> [R; 3] {
+    let (mut pool, mut demand) = (*gas, [R::of(1.0); 3]);
+    for (absorber, trial) in absorbers.iter().zip(&mut *trials) {
+        let factors = [trial.acidity, trial.acidity, trial.acidity.recip()];
+        for kind in 0..3 {
+            let surface = absorber.surface[kind] * factors[kind];
+            let kept =
+                (absorber.uptake[kind] * absorber.stiffness[kind] * factors[kind] + 1.0).recip();
+            let gain = absorber.uptake[kind] * kept;
+            (pool[kind], demand[kind]) = (gain.fma(surface, pool[kind]), demand[kind] + gain);
+            (trial.surface[kind], trial.kept[kind], trial.gain[kind]) = (surface, kept, gain);
+        }
+    }
+    let mut final_gas = pool;
+    for kind in 0..3 {
+        demand[kind] = demand[kind].recip();
+        final_gas[kind] = pool[kind] * demand[kind];
+    }
+
+    let mut coupling = [[R::of(0.0); 4]; 3];
+    for (absorber, trial) in absorbers.iter().zip(trials) {
+        let mut slope = absorber.capacity * trial.acidity;
+        let (mut imbalance, mut falling) = (absorber.acid - slope, R::of(0.0));
+        for kind in 0..3 {
+            let (gain, kept, surface) = (trial.gain[kind], trial.kept[kind], trial.surface[kind]);
+            let taken = gain * (final_gas[kind] - surface);
+            let loss = gain * kept.fma(surface - final_gas[kind], final_gas[kind]);
+            (imbalance, slope) = (imbalance + taken * CHARGE[kind], slope + loss);
+            falling = loss.fma(if kind == AMMONIA { kept } else { kept.complement() }, falling);
+            (trial.taken[kind], trial.loss[kind]) = (taken, loss);
+        }
+        (trial.imbalance, trial.falling) = (imbalance, falling);
+        trial.per_slope = (slope + TINY).recip();
+        for row in 0..3 {
+            let weight = trial.loss[row] * trial.per_slope * demand[row];
+            for column in 0..3 {
+                coupling[row][column] = weight.fma(trial.gain[column], coupling[row][column]);
+            }
+            coupling[row][3] = weight.fma(imbalance, coupling[row][3]);
+        }
+    }
+    solve(coupling)
 }
 
 /// Solves x = A x + b for the rows [A b]. A's columns sum to less than one, so no pivoting is needed.
@@ -185,25 +217,38 @@ fn solve<R: Real>(mut rows: [[R; 4]; 3]) -> [R; 3] {
     [rows[0][3], rows[1][3], rows[2][3]]
 }
 
-/// Cuts what the bins take up of one gas to what there is: no bin gives off more than it `holds`,
-/// and together they take no more than the gas and what is given off.
+/// The share of what the bins want of a gas that they get: together they take no more than the
+/// gas and what is given off.
+#[derive(Clone, Copy)]
+pub struct Ration<R> {
+    wanted: R,
+    available: R,
+}
+
+impl<R: Real> Ration<R> {
+    #[inline(always)]
+    pub fn of(gas: R) -> Self {
+        Ration { wanted: R::of(0.0), available: gas }
+    }
+
+    /// Counts a bin's uptake, after cutting what it gives off to what it `holds`.
+    #[inline(always)]
+    pub fn claim(&mut self, taken: &mut R, holds: R) {
+        *taken = taken.max(-holds);
+        self.wanted = self.wanted + taken.at_least(0.0);
+        self.available = self.available - taken.at_most(0.0);
+    }
+
+    /// Once all have claimed: the factor for [`grant`].
+    #[inline(always)]
+    pub fn share(&self) -> R {
+        let short = self.available.below(self.wanted);
+        R::select(short, self.available / self.wanted.at_least(1e-18), R::of(1.0))
+    }
+}
+
+/// Cuts a gain, but not a loss, to this share.
 #[inline(always)]
-pub fn limit<R: Real>(
-    bins: Bins,
-    taken: &mut [[R; 3]; MAX_BINS],
-    kind: usize,
-    holds: &[[R; 3]; MAX_BINS],
-    gas: R,
-) {
-    let (mut wanted, mut available) = (R::of(0.0), gas);
-    for bin in 0..bins.count() {
-        taken[bin][kind] = taken[bin][kind].max(-holds[bin][kind]);
-        wanted = wanted + taken[bin][kind].at_least(0.0);
-        available = available - taken[bin][kind].at_most(0.0);
-    }
-    let short = available.below(wanted);
-    let granted = R::select(short, available / wanted.at_least(1e-18), R::of(1.0));
-    for bin in 0..bins.count() {
-        taken[bin][kind] = taken[bin][kind].min(taken[bin][kind] * granted);
-    }
+pub fn grant<R: Real>(taken: R, share: R) -> R {
+    taken.min(taken * share)
 }

@@ -2,15 +2,16 @@
 //!
 //! All are bounded and floored, so that zeros are ordinary.
 
-use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC};
-use super::guess::{BinGuess, Guess, VOLATILE};
+use super::bin::BinGuess;
+use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, VOLATILE_IONS};
+use super::guess::Guess;
 use super::head::mobility;
+use super::salts::solutes;
 use super::surroundings::Surroundings;
 use crate::physics::electrolytes::{TRACE, calcite, free_acid, salt};
-use crate::physics::solubility::MOST_MINERAL;
 use crate::real::Real;
-use crate::species::aerosol::{CL, MSA, NA, NH4, NO3, SO4};
-use crate::species::{CONDENSED, MAX_BINS, gas};
+use crate::species::aerosol::{CL, MSA, NO3, SO4};
+use crate::species::{MAX_BINS, gas};
 
 /// The number of features of the air.
 pub const N_AIR_FEATURES: usize = 24;
@@ -74,10 +75,10 @@ impl<R: Real> Features<R> {
         let mut totals = Totals { held: [zero; 3], solutes: zero, sulfate: zero, uptake: zero };
         for bin in &guess.bins[..n_bins] {
             for kind in 0..3 {
-                totals.held[kind] = totals.held[kind] + bin.end.ions[CONDENSED[VOLATILE[kind]]];
+                totals.held[kind] = totals.held[kind] + bin.salts.ions[VOLATILE_IONS[kind]];
             }
-            totals.solutes = totals.solutes + bin.end.total;
-            totals.sulfate = totals.sulfate + bin.end.ions[SO4];
+            totals.solutes = totals.solutes + bin.salts.total;
+            totals.sulfate = totals.sulfate + bin.salts.ions[SO4];
             totals.uptake = totals.uptake + bin.uptake[gas::HNO3];
         }
         describe_air(Token(self.air.iter_mut()), guess, &totals, dt);
@@ -113,7 +114,7 @@ fn describe_air<R: Real>(mut token: Token<R>, guess: &Guess<R>, totals: &Totals<
     token.log(totals.uptake, 1e-3, 1e3);
     token.log(totals.solutes, 1e-3, 3.0);
     let [before, _, after] = &guess.gas;
-    let solids = guess.surroundings.dry_products;
+    let solids = guess.surroundings.products.over_solid;
     for acid in [NITRIC, HYDROCHLORIC] {
         for gases in [before, after] {
             let saturation = (gases[acid] * gases[AMMONIA] / solids[acid]).within(1e-4, 1e4).ln();
@@ -139,15 +140,15 @@ fn describe_phase<R: Real>(
     surroundings: &Surroundings<R>,
 ) {
     token.flag(bin.wet);
-    token.flag(bin.stays_wet);
+    token.push(bin.curvature(surroundings));
     token.push(bin.mineral.within(0.0, 1.0));
-    token.push(bin.mineral.within(MOST_MINERAL - 0.02, MOST_MINERAL + 0.02));
-    token.push(bin.dissolved_share(surroundings));
+    token.signed_log(bin.margin * 4.0, 0.02);
+    token.push(bin.dissolved);
     token.signed_log(bin.full_saturation * 0.25, 0.005);
     token.signed_log(bin.phase.saturation * 0.25, 0.005);
     token.flag(bin.solid);
-    let per_solute = bin.end.total.recip();
-    let salts = &bin.end.crystals;
+    let per_solute = bin.salts.total.recip();
+    let salts = &bin.salts.crystals;
     let groups = [
         salts[salt::NH4NO3],
         salts[salt::NH4CL],
@@ -158,23 +159,23 @@ fn describe_phase<R: Real>(
         salts[salt::NA_SULFATE],
         salts[salt::LETOVICITE],
         salts[salt::NH4HSO4] + salts[salt::NAHSO4] + salts[salt::H2SO4],
-        bin.end.soluble[MSA],
+        bin.salts.soluble[MSA],
     ];
     for amount in groups {
         token.push((amount * per_solute).within(0.0, 1.0));
         token.log(amount * per_solute, 1e-4, 1.0);
     }
     token.push((salts[salt::H2SO4] * per_solute).within(0.0, 1.0));
-    token.log(calcite(&bin.end.ions) * per_solute, 1e-3, 10.0);
+    token.log(calcite(&bin.salts.ions) * per_solute, 1e-3, 10.0);
     token.push((bin.insoluble_water / bin.phase.liquid.water).at_most(1.0));
-    // Joining the wet branch is decided before the volatile gases move.
-    let per_start = bin.start.total.recip();
-    for ion in [NO3, CL, NH4] {
-        token.log(bin.start.soluble[ion] * per_start, 1e-3, 1.0);
-    }
-    token.push((bin.start.soluble[NA] * per_start).within(0.0, 1.0));
-    token.signed_log(free_acid(&bin.start.soluble) * per_start, 1e-3);
-    token.signed_log(free_acid(&bin.end.ions) * per_solute, 1e-3);
+    token.flag(bin.is_crystallised());
+    // In MOSAIC an ion that starts as a trace lags behind its gas.
+    let per_start = solutes(&bin.start).recip();
+    token.log(bin.start[NO3] * per_start, 1e-6, 1.0);
+    token.log(bin.start[CL] * per_start, 1e-6, 1.0);
+    token.signed_log(bin.instant[HYDROCHLORIC] * per_start, 1e-4);
+    token.signed_log(free_acid(&bin.start) * per_start, 1e-3);
+    token.signed_log(free_acid(&bin.salts.ions) * per_solute, 1e-3);
     token.log(bin.condensed * per_start, 1e-4, 2.0);
 }
 
@@ -188,14 +189,13 @@ fn describe_exchange<R: Real>(
     mobility: &[R; 3],
 ) {
     let bin = &guess.bins[index];
-    let solutes = bin.end.total;
+    let total = bin.salts.total;
     token.log(bin.uptake[gas::HNO3], 1e-3, 1e3);
-    token.log_ratio(bin.uptake[gas::HNO3], totals.uptake, 1e2);
-    token.log_ratio(solutes, totals.solutes, 1e3);
-    token.log_ratio(mobility[NITRIC], solutes, 1e3);
-    token.log_ratio(mobility[HYDROCHLORIC], solutes, 1e3);
-    token.log_ratio(mobility[AMMONIA], solutes, 1e3);
-    token.log_ratio(bin.start.total, solutes, 10.0);
+    token.log_ratio(total, totals.solutes, 1e3);
+    token.log_ratio(mobility[NITRIC], total, 1e3);
+    token.log_ratio(mobility[HYDROCHLORIC], total, 1e3);
+    token.log_ratio(mobility[AMMONIA], total, 1e3);
+    token.log_ratio(solutes(&bin.start), total, 10.0);
     for kind in 0..3 {
         for (gases, surface) in guess.gas.iter().zip(&bin.surface) {
             token.signed_log(
@@ -204,16 +204,16 @@ fn describe_exchange<R: Real>(
             );
         }
         let per_mobility = mobility[kind].recip();
-        token.signed_log(guess.taken[index][kind] * per_mobility, 3e-3);
+        token.signed_log(bin.taken[kind] * per_mobility, 3e-3);
         token.signed_log(bin.last_taken[kind] * per_mobility, 3e-3);
-        token.push((guess.taken[index][kind] * per_mobility).within(-1.0, 1.0));
+        token.push((bin.taken[kind] * per_mobility).within(-1.0, 1.0));
         token.push(
-            (guess.taken[index][kind]
-                / (bin.end.ions[CONDENSED[VOLATILE[kind]]]
-                    + bin.start.soluble[CONDENSED[VOLATILE[kind]]]
-                    + TRACE))
+            (bin.taken[kind]
+                / (bin.salts.ions[VOLATILE_IONS[kind]] + bin.start[VOLATILE_IONS[kind]] + TRACE))
                 .within(-1.0, 1.0),
         );
     }
-    token.push((bin.end.ions[SO4] / solutes).within(0.0, 1.0));
+    for pace in bin.pace {
+        token.log_ratio(pace.complement(), pace, 1e2);
+    }
 }

@@ -1,9 +1,9 @@
 //! The budget head: the network's outputs become transfers between the gas and the bins, so that
 //! results are non-negative and conserved whatever the weights. All-zero outputs give the guess.
 
-use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, limit};
-use super::guess::{Guess, VOLATILE};
-use super::solution::Salts;
+use super::exchange::{AMMONIA, HYDROCHLORIC, NITRIC, Ration, VOLATILE, VOLATILE_IONS, grant};
+use super::guess::Guess;
+use super::salts::Salts;
 use crate::cell::State;
 use crate::physics::balance::{release, reset_carbonate};
 use crate::physics::condensation::condense;
@@ -11,7 +11,7 @@ use crate::physics::electrolytes::{TRACE, calcite, ions};
 use crate::physics::water::{HOST_WATER, hysteresis_water};
 use crate::real::{Real, unrolled};
 use crate::species::aerosol::{HYSW, WATER};
-use crate::species::{CONDENSED, MAX_BINS, MICROMOLES_PER_PPMV};
+use crate::species::{MAX_BINS, MICROMOLES_PER_PPMV};
 
 /// The ways in which the network can add to the guess: moles of HNO3, HCl and NH3 taken up.
 pub const REACTIONS: [[f64; 3]; 6] = [
@@ -26,19 +26,19 @@ pub const REACTIONS: [[f64; 3]; 6] = [
 // The positions of a bin's outputs.
 /// For each reaction, its extent as a share of what could move.
 const EXTENT: usize = 0;
-/// For each reaction, the logarithm of a factor on that, so that tiny extents can be precise.
+/// The logarithm of a factor on that, so that tiny extents can be precise. The two acids share one.
 const MAGNITUDE: usize = EXTENT + REACTIONS.len();
-/// The relative change in the guess's nitrate and chloride.
-const STRETCH: usize = MAGNITUDE + REACTIONS.len();
+const MAGNITUDE_OF: [usize; REACTIONS.len()] = [0, 1, 2, 3, 3, 4];
+/// The relative change in the nitrate and chloride that the guess's sub-steps take up.
+const STRETCH: usize = MAGNITUDE + REACTIONS.len() - 1;
 /// The logarithm of a factor on the uptake of H2SO4 and MSA, where the wet size is not known.
 const UPTAKE: usize = STRETCH + 2;
-/// Off the wet branch, the logits of the share of its salts' water that a bin holds, of holding
-/// any water, and of joining the wet branch.
+/// Off the wet branch, the logits of the share of its salts' water that a bin holds, and of
+/// holding any water.
 const DISSOLVED: usize = UPTAKE + 1;
 const MOIST: usize = DISSOLVED + 1;
-const DELIQUESCED: usize = MOIST + 1;
 /// A small relative change in water, for the Kelvin effect.
-const CURVATURE: usize = DELIQUESCED + 1;
+const CURVATURE: usize = MOIST + 1;
 /// The logarithm of this bin's part in the cell's error.
 const ERROR: usize = CURVATURE + 1;
 /// The number of outputs for each bin.
@@ -54,6 +54,8 @@ const TYPICAL_MAGNITUDE: f64 = -3.0;
 const TYPICAL_ERROR: f64 = -5.0;
 /// How close the guess's shares come to 0 and 1, so that the network can still overturn them.
 const LEAST_SHARE: f64 = 0.003;
+/// The share of its water that a bin typically loses per unit of curvature.
+const SHRINKAGE: f64 = 0.4;
 
 #[inline(always)]
 fn sigmoid<R: Real>(logit: R) -> R {
@@ -86,7 +88,7 @@ pub fn partition<R: Real>(guess: &Guess<R>, outputs: &mut Outputs<R>, state: &mu
 fn condense_involatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
     let mut exposures = guess.exposures();
     for index in 0..state.bins.count() {
-        let reach = R::select(guess.bins[index].stays_wet, R::of(0.01), R::of(0.05));
+        let reach = R::select(guess.bins[index].wet, R::of(0.01), R::of(0.05));
         let factor = (outputs[index][UPTAKE] * reach).exp();
         for exposure in &mut exposures[index] {
             *exposure = *exposure * factor;
@@ -106,10 +108,10 @@ pub fn mobility<R: Real>(guess: &Guess<R>, n_bins: usize) -> [[R; 3]; MAX_BINS] 
         }
         let arriving = guess.gas[0][kind].max(guess.gas[2][kind]) / demand;
         for index in 0..n_bins {
-            let (bin, ion) = (&guess.bins[index], CONDENSED[VOLATILE[kind]]);
+            let (bin, ion) = (&guess.bins[index], VOLATILE_IONS[kind]);
             let (uptake, held) =
-                (bin.uptake[VOLATILE[kind]], bin.start.soluble[ion].max(bin.end.ions[ion]));
-            let taken = guess.taken[index][kind];
+                (bin.uptake[VOLATILE[kind]], bin.start[ion].max(bin.salts.ions[ion]));
+            let taken = bin.taken[kind];
             mobility[index][kind] =
                 uptake * (arriving + held / (uptake + 1.0)) + taken.max(-taken) + TRACE;
         }
@@ -120,30 +122,33 @@ pub fn mobility<R: Real>(guess: &Guess<R>, n_bins: usize) -> [[R; 3]; MAX_BINS] 
 #[inline(always)]
 fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mut State<R>) {
     let mobility = mobility(guess, state.bins.count());
-    let (mut taken, mut holds) = (guess.taken, guess.taken);
+    let mut taken = mobility;
+    let mut rations = [Ration::of(R::of(0.0)); 3];
+    for kind in 0..3 {
+        rations[kind] = Ration::of(state.gas[VOLATILE[kind]] * MICROMOLES_PER_PPMV);
+    }
     for index in 0..state.bins.count() {
-        let (outputs, taken) = (&outputs[index], &mut taken[index]);
+        let (bin, outputs, taken) = (&guess.bins[index], &outputs[index], &mut taken[index]);
+        for kind in 0..3 {
+            taken[kind] = bin.instant[kind] + bin.taken[kind];
+        }
+        let basic = calcite(&bin.salts.ions).above(R::of(0.0));
         for acid in [NITRIC, HYDROCHLORIC] {
-            let change =
-                guess.taken[index][acid] * (sigmoid(outputs[STRETCH + acid] * 2.0) * 2.0 - 1.0);
+            let change = bin.taken[acid] * (sigmoid(outputs[STRETCH + acid] * 2.0) * 2.0 - 1.0);
             taken[acid] = taken[acid] + change;
-            let neutralised = R::select(
-                calcite(&guess.bins[index].start.ions).above(R::of(0.0)),
-                R::of(0.0),
-                change,
-            );
-            taken[AMMONIA] = taken[AMMONIA] + neutralised;
+            taken[AMMONIA] = taken[AMMONIA] + R::select(basic, R::of(0.0), change);
         }
         unrolled!(reaction < REACTIONS.len(), {
             let moles = REACTIONS[reaction];
-            let mut reach = guess.bins[index].end.total + guess.bins[index].insoluble_water;
+            let mut reach = bin.salts.total + bin.insoluble_water;
             for kind in 0..3 {
                 if moles[kind] != 0.0 {
                     reach = reach.min(mobility[index][kind]);
                 }
             }
-            let magnitude =
-                (outputs[MAGNITUDE + reaction] * 2.0 + TYPICAL_MAGNITUDE).at_most(3.0).exp();
+            let magnitude = (outputs[MAGNITUDE + MAGNITUDE_OF[reaction]] * 2.0 + TYPICAL_MAGNITUDE)
+                .at_most(3.0)
+                .exp();
             let extent = outputs[EXTENT + reaction] * magnitude * reach;
             for kind in 0..3 {
                 if moles[kind] != 0.0 {
@@ -153,18 +158,17 @@ fn exchange_volatile<R: Real>(guess: &Guess<R>, outputs: &Outputs<R>, state: &mu
         });
         let ions = ions(&state.aerosol[index]);
         for kind in 0..3 {
-            holds[index][kind] = ions[CONDENSED[VOLATILE[kind]]];
+            rations[kind].claim(&mut taken[kind], ions[VOLATILE_IONS[kind]]);
         }
     }
     for kind in 0..3 {
-        let gas = VOLATILE[kind];
-        limit(state.bins, &mut taken, kind, &holds, state.gas[gas] * MICROMOLES_PER_PPMV);
+        let (gas, share) = (VOLATILE[kind], rations[kind].share());
         // What is given off goes first, so that the gas is never overdrawn on the way.
         for index in 0..state.bins.count() {
             release(state, index, gas, -taken[index][kind].at_most(0.0));
         }
         for index in 0..state.bins.count() {
-            release(state, index, gas, -taken[index][kind].at_least(0.0));
+            release(state, index, gas, -grant(taken[index][kind], share).at_least(0.0));
         }
     }
 }
@@ -179,20 +183,16 @@ fn hydrate<R: Real>(
     let (bin, species) = (&guess.bins[index], &mut state.aerosol[index]);
     let (zero, one) = (R::of(0.0), R::of(1.0));
     let salts = Salts::new(ions(species));
-    let guessed = [
-        bin.dissolved_share(&guess.surroundings),
-        R::select(bin.solid, zero, one),
-        R::select(bin.wet, one, zero),
-    ];
-    let mut shares = guessed;
-    for (index, output) in [DISSOLVED, MOIST, DELIQUESCED].into_iter().enumerate() {
-        let guessed = guessed[index].within(LEAST_SHARE, 1.0 - LEAST_SHARE);
+    let mut shares = [bin.dissolved, R::select(bin.solid, zero, one)];
+    for (share, output) in shares.iter_mut().zip([DISSOLVED, MOIST]) {
+        let guessed = share.within(LEAST_SHARE, 1.0 - LEAST_SHARE);
         let corrected = guessed / guessed.complement().fma((outputs[output] * -4.0).exp(), guessed);
-        shares[index] = R::select(bin.stays_wet, one, corrected);
+        *share = R::select(bin.wet, one, corrected);
     }
-    let [dissolved, moist, deliquesced] = shares;
+    let [dissolved, moist] = shares;
     let water =
         salts.full_water(&guess.surroundings.hydration).fma(dissolved, bin.insoluble_water * moist);
-    species[WATER] = water * (outputs[CURVATURE] * 0.01 + HOST_WATER);
-    species[HYSW] = hysteresis_water(&salts.crystals) * deliquesced * HOST_WATER;
+    let shrinkage = bin.curvature(&guess.surroundings) * SHRINKAGE;
+    species[WATER] = water * (outputs[CURVATURE] * 0.01 + HOST_WATER - shrinkage);
+    species[HYSW] = R::select(bin.wet, hysteresis_water(&salts.crystals) * HOST_WATER, zero);
 }

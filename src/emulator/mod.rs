@@ -3,12 +3,17 @@
 //! The network's task is gas-particle partitioning. Physics that is cheap and exact surrounds it.
 
 mod absorber;
+mod bin;
 mod exchange;
+mod face;
 mod features;
 mod guess;
 mod head;
 mod phase;
+mod salts;
+mod saturation;
 mod scaling;
+mod solid;
 mod solution;
 mod surroundings;
 

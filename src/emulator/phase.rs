@@ -3,26 +3,32 @@
 //! At a fixed humidity, saturation depends on the liquid's composition and not on its amount. So each
 //! salt gets a quota of the liquid, and the amount follows from the salts that do not fill theirs.
 
-use super::solution::{Liquid, Salts, solutes};
+use super::salts::{Salts, solutes};
+use super::saturation::{N_NEUTRAL_SALTS, of_neutral_salts};
 use super::surroundings::Surroundings;
 use crate::physics::activity::ION_COUNT;
-use crate::physics::electrolytes::{TRACE, dot, is_sulfate_rich};
-use crate::physics::solubility::{LEAST_DISSOLVED, SALTS, holds_sulfuric_acid};
-use crate::physics::water::{PRESENT, must_crystallise};
-use crate::real::{Real, unrolled};
-use crate::species::aerosol::CA;
+use crate::physics::electrolytes::{TRACE, dot, salt};
+use crate::physics::liquid::Liquid;
+use crate::physics::solubility::{LEAST_DISSOLVED, SALTS};
+use crate::physics::water::PRESENT;
+use crate::real::{Real, exp_each, unrolled};
 
-/// The salts of a sulfate-poor bin, which lead [`SALTS`]. Sulfate-rich bins are left to the network.
-pub const N_NEUTRAL_SALTS: usize = 6;
 /// A quota that no salt fills, in µmol per µg of water.
 const UNLIMITED: f64 = 10.0;
+/// A quota changes by this power of its salt's saturation, if the salt has two ions. That is more
+/// than a half because other salts supply some of those ions.
+const SHARED_ION_REACH: f64 = 0.68;
+/// Crystals below this share of a bin's solutes may only show that the search is unfinished.
+const LEAST_CRYSTALS: f64 = 0.01;
 
+/// The liquid of a bin. That of a sulfate-rich one holds all its salts.
 #[derive(Clone, Copy)]
 pub struct Phase<R> {
     /// How much of each salt the liquid can hold, in µmol per µg of its water.
     quotas: [R; N_NEUTRAL_SALTS],
     /// How much of each it does hold.
     dissolved: [R; N_NEUTRAL_SALTS],
+    /// Its water is never zero.
     pub liquid: Liquid<R>,
     /// The natural logarithm of the highest saturation ratio among the salts that are present;
     /// zero on the wet branch.
@@ -48,38 +54,33 @@ impl<R: Real> Phase<R> {
         self.quotas = [R::of(UNLIMITED); N_NEUTRAL_SALTS];
     }
 
-    /// Dissolves the salts up to their quotas, or wholly where `wet`.
+    /// Dissolves all the salts.
     #[inline(always)]
-    pub fn settle(
-        &mut self,
-        surroundings: &Surroundings<R>,
-        salts: &Salts<R>,
-        insoluble_water: R,
-        wet: R::Mask,
-    ) {
-        let partly = !wet & !is_sulfate_rich(&salts.soluble);
-        let mut ions = salts.soluble;
+    pub fn dissolve_all(&mut self, salts: &Salts<R>) {
+        self.liquid.ions = salts.soluble;
         unrolled!(index < N_NEUTRAL_SALTS, {
             self.dissolved[index] = salts.crystals[SALTS[index].electrolyte];
         });
-        if R::anywhere(partly) {
-            let water = self.balanced_water(surroundings, salts, insoluble_water);
-            unrolled!(index < N_NEUTRAL_SALTS, {
-                let (salt, amount) = (&SALTS[index], self.dissolved[index]);
-                self.dissolved[index] =
-                    R::select(partly, amount.min(self.quotas[index] * water), amount);
-                let solid = amount - self.dissolved[index];
-                ions[salt.cation] =
-                    (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
-                ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
-            });
-        }
-        self.liquid = Liquid::new(ions, &surroundings.hydration, insoluble_water);
+    }
+
+    /// Takes back what exceeds the quotas of this much `water`, where `partly` holds.
+    #[inline(always)]
+    pub fn precipitate(&mut self, water: R, partly: R::Mask) {
+        let ions = &mut self.liquid.ions;
+        unrolled!(index < N_NEUTRAL_SALTS, {
+            let (salt, amount) = (&SALTS[index], self.dissolved[index]);
+            let dissolved = amount.min(self.quotas[index] * water);
+            self.dissolved[index].set_where(partly, dissolved);
+            let solid = R::select(partly, amount - dissolved, R::of(0.0));
+            ions[salt.cation] =
+                (ions[salt.cation] - solid * f64::from(salt.counts[0])).at_least(0.0);
+            ions[salt.anion] = (ions[salt.anion] - solid).at_least(0.0);
+        });
     }
 
     /// The water that the salts hold when each is dissolved up to its quota of that water.
     #[inline(always)]
-    fn balanced_water(
+    pub fn balanced_water(
         &self,
         surroundings: &Surroundings<R>,
         salts: &Salts<R>,
@@ -96,7 +97,7 @@ impl<R: Real> Phase<R> {
                 let salt = SALTS[index].electrolyte;
                 let saturated = salts.crystals[salt].above(self.quotas[index] * water);
                 let weight = R::select(saturated, per_electrolyte[salt], zero);
-                anchored = anchored - salts.crystals[salt] * weight;
+                anchored = (-salts.crystals[salt]).fma(weight, anchored);
                 growing = self.quotas[index].fma(weight, growing);
             });
             water =
@@ -108,48 +109,44 @@ impl<R: Real> Phase<R> {
     /// Moves each quota towards saturation of the present liquid, except where `wet`.
     #[inline(always)]
     pub fn revise(&mut self, surroundings: &Surroundings<R>, salts: &Salts<R>, wet: R::Mask) {
-        self.saturation = R::select(wet, R::of(0.0), R::of(-10.0));
-        if !R::anywhere(!wet) {
+        let (zero, flashed) = (R::of(0.0), !wet);
+        self.saturation = R::select(flashed, R::of(-10.0), zero);
+        if !R::anywhere(flashed) {
             return;
         }
-        let (zero, dissolved) = (R::of(0.0), self.dissolved);
         let per_water = self.liquid.water.recip();
+        let saturations = of_neutral_salts(surroundings, &self.liquid, per_water * 1000.0);
+        let mut factors = saturations;
         unrolled!(index < N_NEUTRAL_SALTS, {
-            let salt = &SALTS[index];
-            let (cation, anion) =
-                (self.liquid.molalities[salt.cation], self.liquid.molalities[salt.anion]);
-            let product =
-                if salt.counts[0] == 2 { cation * cation * anion } else { cation * anion };
-            let saturation = product.at_least(1e-9).ln()
-                + surroundings.solubilities[index].ln_in(&self.liquid.mixture);
-            let factor =
-                (saturation.within(-12.0, 12.0) * (-1.0 / ION_COUNT[salt.electrolyte])).exp();
+            let ions = ION_COUNT[SALTS[index].electrolyte];
+            let reach = if ions == 2.0 { SHARED_ION_REACH } else { 1.0 / ions };
+            factors[index] = saturations[index].within(-12.0, 12.0) * -reach;
+        });
+        let mut highest = self.saturation;
+        let (factors, trace) = (exp_each(factors), salts.total * PRESENT);
+        unrolled!(index < N_NEUTRAL_SALTS, {
+            let saturation = saturations[index];
             // The offset lets a salt that is absent find room once it appears.
             let offset = R::select(saturation.below(zero), R::of(3e-4), R::of(1e-7));
-            let quota = (dissolved[index].fma(per_water, offset) * factor).at_most(UNLIMITED);
-            self.quotas[index] = R::select(wet, self.quotas[index], quota);
-            let present = salts.crystals[salt.electrolyte].above(salts.total * PRESENT);
-            self.saturation =
-                R::select(present & !wet, self.saturation.max(saturation), self.saturation);
+            let quota = self.dissolved[index].fma(per_water, offset) * factors[index];
+            self.quotas[index].set_where(flashed, quota.at_most(UNLIMITED));
+            let present = salts.crystals[SALTS[index].electrolyte].above(trace) & flashed;
+            highest = R::select(present, highest.max(saturation), highest);
         });
+        self.saturation = highest;
     }
 
-    /// Where a bin holds no liquid.
+    /// Where too little is dissolved to count as a liquid.
     #[inline(always)]
-    pub fn is_solid(
-        &self,
-        surroundings: &Surroundings<R>,
-        salts: &Salts<R>,
-        wet: R::Mask,
-    ) -> R::Mask {
-        if !R::anywhere(!wet) {
-            return !wet;
-        }
-        let ions = &salts.ions;
-        let all_salts = salts.total * 0.4 + ions[CA];
-        let too_dry = must_crystallise(surroundings.air.relative_humidity, ions, &salts.crystals)
-            | !surroundings.deliquescence.begins(&salts.crystals, all_salts * PRESENT);
-        let dried_up = solutes(&self.liquid.ions).below(salts.total * LEAST_DISSOLVED);
-        !wet & ((too_dry & !holds_sulfuric_acid(ions)) | dried_up)
+    pub fn has_dried_up(&self, salts: &Salts<R>) -> R::Mask {
+        solutes(&self.liquid.ions).below(salts.total * LEAST_DISSOLVED)
+    }
+
+    /// Where crystals of NH4NO3 or NH4Cl, which lead the [`SALTS`], stand in the liquid.
+    #[inline(always)]
+    pub fn has_volatile_crystals(&self, salts: &Salts<R>) -> R::Mask {
+        let amounts = [salts.crystals[salt::NH4NO3], salts.crystals[salt::NH4CL]];
+        let solid = (amounts[0] - self.dissolved[0]) + (amounts[1] - self.dissolved[1]);
+        solid.above(salts.total * LEAST_CRYSTALS)
     }
 }

@@ -47,11 +47,19 @@ impl Scaling {
 }
 
 #[inline(always)]
-fn scale<R: Real>(features: &mut [R], ranges: &[[f32; 2]]) -> R {
-    let mut excess = R::of(0.0);
-    for (feature, &[centre, factor]) in features.iter_mut().zip(ranges) {
-        *feature = (*feature - f64::from(centre)) * f64::from(factor);
-        excess = excess + (feature.max(-*feature) - 1.0).at_least(0.0);
+fn scale<R: Real, const N: usize>(features: &mut [R; N], ranges: &[[f32; 2]]) -> R {
+    const { assert!(N.is_multiple_of(4)) };
+    // Four sums side by side, since one long chain would stall the processor.
+    let mut excess = [R::of(0.0); 4];
+    for (features, ranges) in
+        features.as_chunks_mut::<4>().0.iter_mut().zip(ranges.as_chunks::<4>().0)
+    {
+        for ((feature, &[centre, factor]), excess) in
+            features.iter_mut().zip(ranges).zip(&mut excess)
+        {
+            *feature = (*feature - f64::from(centre)) * f64::from(factor);
+            *excess = *excess + (feature.max(-*feature) - 1.0).at_least(0.0);
+        }
     }
-    excess
+    (excess[0] + excess[1]) + (excess[2] + excess[3])
 }

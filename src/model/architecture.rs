@@ -15,7 +15,7 @@ pub const MAX_HIDDEN: usize = 3 * MAX_WIDTH;
 /// Added to the variance in each layer norm.
 pub const NORM_EPSILON: f64 = 1e-5;
 
-/// The sizes of the network. Multiples of 12 fill the native engine's registers best.
+/// The sizes of the network. Multiples of 6 fill the native engine's registers best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Architecture {
     /// Values in a token.

@@ -5,8 +5,9 @@ use ndarray::ArrayView2;
 use super::lanes::Vector;
 use crate::model::Model;
 
-/// Outputs that are packed together. Twelve sums and four operands fill AVX2's sixteen registers.
-pub const PANEL: usize = 12;
+/// Outputs that are packed together: three at a time for four tokens, or two for five. Their sums
+/// and operands then fill AVX2's sixteen registers.
+pub const PANEL: usize = 6;
 /// Bins that are computed together.
 pub const GROUP: usize = 4;
 
@@ -70,8 +71,22 @@ impl Dense {
         finish: Finish,
     ) {
         for (input, output) in input.as_chunks().0.iter().zip(output.as_chunks_mut().0) {
-            self.apply::<V, GROUP, { PANEL / GROUP }, IN, OUT>(input, output, finish);
+            self.apply::<V, GROUP, 3, IN, OUT>(input, output, finish);
         }
+    }
+
+    /// Applies the layer to one token and whole groups.
+    #[inline(always)]
+    pub(super) fn apply_to_one_and_groups<V: Vector, const IN: usize, const OUT: usize>(
+        &self,
+        input: &[[V; IN]],
+        output: &mut [[V; OUT]],
+        finish: Finish,
+    ) {
+        let (first, input) = input.split_first_chunk().expect("at least one group");
+        let (results, output) = output.split_first_chunk_mut().expect("at least one group");
+        self.apply::<V, { 1 + GROUP }, 2, IN, OUT>(first, results, finish);
+        self.apply_to_groups(input, output, finish);
     }
 
     /// Keeps `TOKENS` x `COLUMNS` sums in registers.

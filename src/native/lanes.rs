@@ -214,6 +214,12 @@ impl<S: Simd> Real for Lanes<S> {
         Lanes(mask.select(yes.0, no.0))
     }
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set_where(&mut self, mask: Self::Mask, value: Self) {
+        // The compiler would turn a plain store into a masked one, which takes AMD cores ten cycles.
+        // SAFETY: the pointer comes from a reference, and the type has no destructor.
+        unsafe { std::ptr::write_volatile(self, Self::select(mask, value, *self)) }
+    }
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn anywhere(mask: Self::Mask) -> bool {
         mask.any_true()
     }

@@ -119,11 +119,9 @@ impl Network {
             let first = usize::from(index + 1 == N_BLOCKS);
             apply_from(0, &block.key_value, tokens, wide, Finish::Store);
             apply_from(first, &block.query, tokens, queries, Finish::Store);
-            for query in &mut queries[first..] {
-                match self.bins {
-                    Bins::Four => attend::<V, 5>(self.architecture, query, wide),
-                    Bins::Eight => attend::<V, 9>(self.architecture, query, wide),
-                }
+            match self.bins {
+                Bins::Four => attend::<V, 5>(self.architecture, &mut queries[first..], wide),
+                Bins::Eight => attend::<V, 9>(self.architecture, &mut queries[first..], wide),
             }
             apply_from(first, &block.merge, queries, tokens, Finish::Add);
             block.attention_norm.apply_from(first, tokens);
@@ -149,47 +147,61 @@ fn apply_from<V: Vector, const IN: usize, const OUT: usize>(
     output: &mut [[V; OUT]],
     finish: Finish,
 ) {
-    layer.apply_to_groups(&input[1..], &mut output[1..], finish);
     if first == 0 {
-        layer.apply_to_one(&input[0], &mut output[0], finish);
+        layer.apply_to_one_and_groups(input, output, finish);
+    } else {
+        layer.apply_to_groups(&input[1..], &mut output[1..], finish);
     }
 }
 
-/// Replaces one token's query with its softmax-weighted mean of the values, head by head.
+/// Replaces each query with its softmax-weighted mean of the values, head by head.
 #[inline(always)]
 fn attend<V: Vector, const TOKENS: usize>(
     architecture: Architecture,
-    query: &mut [V; MAX_WIDTH],
+    queries: &mut [[V; MAX_WIDTH]],
     keys_values: &[[V; MAX_HIDDEN]],
 ) {
     let Architecture { width, heads, .. } = architecture;
     assert!(width <= MAX_WIDTH && keys_values.len() == TOKENS);
     let head_width = width / heads;
     let scale = V::splat((head_width as f32).sqrt().recip());
+    let mut weights = [[V::of(0.0); TOKENS]; TOKENS];
+    let weights = &mut weights[..queries.len()];
+    // Each stage is one chain of operations. Short loops let the processor overlap the queries.
     for head in 0..heads {
         let (start, end) = (head * head_width, width.min((head + 1) * head_width));
-        let mut weights = [V::of(0.0); TOKENS];
-        for position in start..end {
-            for token in 0..TOKENS {
-                weights[token] = query[position].fma(keys_values[token][position], weights[token]);
+        for (query, weights) in queries.iter().zip(&mut *weights) {
+            let mut scores = [V::of(0.0); TOKENS];
+            for position in start..end {
+                for token in 0..TOKENS {
+                    scores[token] =
+                        query[position].fma(keys_values[token][position], scores[token]);
+                }
             }
-        }
-        let mut highest = weights[0];
-        for token in 1..TOKENS {
-            highest = highest.max(weights[token]);
-        }
-        let mut total = V::of(0.0);
-        for weight in &mut weights {
-            *weight = ((*weight - highest) * scale).exp();
-            total = total + *weight;
-        }
-        let share = total.recip();
-        for position in start..end {
-            let mut sum = weights[0] * keys_values[0][width + position];
+            let mut highest = scores[0];
             for token in 1..TOKENS {
-                sum = weights[token].fma(keys_values[token][width + position], sum);
+                highest = highest.max(scores[token]);
             }
-            query[position] = sum * share;
+            for token in 0..TOKENS {
+                weights[token] = (scores[token] - highest) * scale;
+            }
+        }
+        for weight in weights.as_flattened_mut() {
+            *weight = weight.exp();
+        }
+        for (query, weights) in queries.iter_mut().zip(&*weights) {
+            let mut total = weights[0];
+            for token in 1..TOKENS {
+                total = total + weights[token];
+            }
+            let share = total.recip();
+            for position in start..end {
+                let mut sum = weights[0] * keys_values[0][width + position];
+                for token in 1..TOKENS {
+                    sum = weights[token].fma(keys_values[token][width + position], sum);
+                }
+                query[position] = sum * share;
+            }
         }
     }
 }

@@ -43,6 +43,8 @@ pub const AMMONIUM_NITRATE: Fits = {
     }
     direct
 };
+/// γ²(HNO3).
+pub const NITRIC_ACID: Fits = product_of(&[(&fits::HNO3, 2.0)]);
 /// γ²(HNO3) / γ²(HCl).
 pub const NITRIC_OVER_HYDROCHLORIC: Fits = product_of(&[(&fits::HNO3, 2.0), (&fits::HCL, -2.0)]);
 /// γ(NH4+) / γ(H+) in a sulfate-rich solution.
@@ -60,14 +62,14 @@ impl<R: Real> Mixture<R> {
     pub fn of(dissolved: &Electrolytes<R>) -> Self {
         let mut shares = [R::of(0.0); N_MEDIA];
         let mut totals = [R::of(TRACE), R::of(0.0), R::of(0.0)];
-        for medium in 0..N_MEDIA {
+        unrolled!(medium < N_MEDIA, {
             shares[medium] = dissolved[medium] * ION_COUNT[medium];
             totals[medium % 3] = totals[medium % 3] + shares[medium];
-        }
+        });
         let per_ion = (totals[0] + totals[1] + totals[2]).recip();
-        for medium in 0..N_MEDIA {
+        unrolled!(medium < N_MEDIA, {
             shares[medium] = shares[medium] * per_ion;
-        }
+        });
         Mixture(shares)
     }
 }
@@ -94,5 +96,13 @@ impl<R: Real> Coefficient<R> {
     #[inline(always)]
     pub fn ln_in(&self, mixture: &Mixture<R>) -> R {
         dot(&self.0, &mixture.0)
+    }
+
+    /// The same, faster, for a sulfate-poor mixture, which lacks the media from H2SO4 on.
+    #[inline(always)]
+    pub fn ln_in_neutral(&self, mixture: &Mixture<R>) -> R {
+        const MEDIA: usize = salt::H2SO4;
+        let (logarithms, shares) = (self.0.first_chunk::<MEDIA>(), mixture.0.first_chunk());
+        dot(logarithms.expect("fewer than all"), shares.expect("fewer than all"))
     }
 }

@@ -6,6 +6,10 @@ use crate::real::{Real, unrolled};
 
 /// The mutual deliquescence humidity of any mixture with calcium nitrate or chloride.
 const WITH_CALCIUM: f64 = 0.1;
+/// A humidity that no air reaches.
+const WITHOUT_SALTS: f64 = 2.0;
+/// The leading electrolytes, among which are all that belong to a mixture.
+const N_DECIDING: usize = NAHSO4 + 1;
 
 /// Mutual deliquescence humidities in per cent, as polynomials in temperature; largest sets first.
 #[rustfmt::skip]
@@ -57,43 +61,48 @@ const MIXTURES: [(&[usize], [f64; 4]); 43] = [
 
 /// Which mixtures of salts hold some liquid in the air of one cell.
 #[derive(Clone, Copy)]
-pub struct Deliquescence<R: Real> {
-    mixtures: [R::Mask; MIXTURES.len()],
-    with_calcium: R::Mask,
+pub struct Deliquescence<R> {
+    humidities: [R; MIXTURES.len()],
+    activity: R,
 }
 
 impl<R: Real> Deliquescence<R> {
     /// At a temperature in K and a water activity.
     #[inline(always)]
     pub fn at(temperature: R, activity: R) -> Self {
-        let with_calcium = !activity.below(R::of(WITH_CALCIUM));
-        let mut mixtures = [with_calcium; MIXTURES.len()];
-        // WRF-Chem adds one per cent to the fits.
-        let per_cent = activity * 100.0 - 1.0;
+        let mut humidities = [activity; MIXTURES.len()];
         unrolled!(index < MIXTURES.len(), {
-            mixtures[index] = !per_cent.below(temperature.polynomial(&MIXTURES[index].1));
+            let [constant, linear, square, cube] = MIXTURES[index].1;
+            // WRF-Chem adds one per cent to the fits.
+            let fit = [(constant + 1.0) / 100.0, linear / 100.0, square / 100.0, cube / 100.0];
+            humidities[index] = temperature.polynomial(&fit);
         });
-        Deliquescence { mixtures, with_calcium }
+        Deliquescence { humidities, activity }
+    }
+
+    /// The mutual deliquescence humidity of the salts that exceed `trace`; above one if none does.
+    #[inline(always)]
+    pub fn humidity(&self, crystals: &Electrolytes<R>, trace: R) -> R {
+        let never = trace.below(trace);
+        let mut present = [never; N_DECIDING];
+        unrolled!(salt < N_DECIDING, {
+            present[salt] = crystals[salt].above(trace);
+        });
+        // The largest mixture that is present comes last, and so decides.
+        let mut humidity = R::of(WITHOUT_SALTS);
+        unrolled!(from_end < MIXTURES.len(), {
+            let index = MIXTURES.len() - 1 - from_end;
+            let [first, second, third, fourth] = MEMBERS[index];
+            let found = present[first] & present[second] & present[third] & present[fourth];
+            humidity = R::select(found, self.humidities[index], humidity);
+        });
+        R::select(present[CA_NITRATE] | present[CA_CHLORIDE], R::of(WITH_CALCIUM), humidity)
     }
 
     /// Where the salts that exceed `trace` are above their mutual deliquescence humidity.
     #[inline(always)]
     pub fn begins(&self, crystals: &Electrolytes<R>, trace: R) -> R::Mask {
-        let never = trace.below(trace);
-        let mut present = [never; NAHSO4 + 1];
-        for salt in 0..=NAHSO4 {
-            present[salt] = crystals[salt].above(trace);
-        }
-        // The largest mixture that is present comes last, and so decides.
-        let mut liquid = never;
-        unrolled!(from_end < MIXTURES.len(), {
-            let index = MIXTURES.len() - 1 - from_end;
-            let [first, second, third, fourth] = MEMBERS[index];
-            let found = present[first] & present[second] & present[third] & present[fourth];
-            liquid = (found & self.mixtures[index]) | (!found & liquid);
-        });
-        let calcium = present[CA_NITRATE] | present[CA_CHLORIDE];
-        (calcium & self.with_calcium) | (!calcium & liquid)
+        !self.activity.below(self.humidity(crystals, trace))
     }
 }
 

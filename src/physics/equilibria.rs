@@ -4,18 +4,16 @@
 
 use super::activity::{
     AMMONIUM_NITRATE, AMMONIUM_OVER_PROTON, BISULFATE_DISSOCIATION, Coefficient, Mixture,
-    NITRIC_OVER_HYDROCHLORIC,
+    NITRIC_ACID, NITRIC_OVER_HYDROCHLORIC,
 };
-use super::electrolytes::{Ions, TRACE, free_acid};
+use super::electrolytes::{TRACE, salt};
+use super::water::Hydration;
 use crate::real::Real;
-use crate::species::aerosol::{CL, NH4, NO3, SO4};
 
 /// The temperature at which the constants are tabulated, K.
 const STANDARD_TEMPERATURE: f64 = 298.15;
 /// The gas constant, atm m³ / (µmol K).
 const GAS_CONSTANT: f64 = 8.2056e-11;
-/// The least molality of which a logarithm is taken.
-const LEAST_MOLALITY: f64 = 1e-7;
 
 /// A reaction's constant at 298.15 K, then its enthalpy and heat-capacity terms.
 pub type Reaction = [f64; 3];
@@ -95,33 +93,15 @@ impl<R: Real> Constants<R> {
     }
 }
 
-/// Natural logarithms of the gases in equilibrium with a flat solution, in the combinations that do
-/// not depend on its pH.
-#[derive(Clone, Copy, Debug)]
-pub struct Surface<R> {
-    /// NH3 HNO3.
-    pub nitrate_product: R,
-    /// NH3 HCl.
-    pub chloride_product: R,
-    /// HNO3 / HCl.
-    pub acid_ratio: R,
-    /// `nitrate_product` at unit molalities, which stays meaningful in a bin without these ions.
-    pub nitrate_volatility: R,
-    /// `acid_ratio` at equal molalities.
-    pub acid_volatility: R,
-}
-
-/// What the bins of a cell share in finding their [`Surface`].
+/// What the bins of a cell share in finding the gases over their solutions.
 #[derive(Clone, Copy, Debug)]
 pub struct Solutions<R> {
     /// The constants of the cell.
     pub constants: Constants<R>,
-    /// See [`AMMONIUM_NITRATE`].
-    pub ammonium_nitrate: Coefficient<R>,
-    /// See [`NITRIC_OVER_HYDROCHLORIC`].
-    pub nitric_over_hydrochloric: Coefficient<R>,
-    /// See [`AMMONIUM_OVER_PROTON`].
-    pub ammonium_over_proton: Coefficient<R>,
+    ammonium_nitrate: Coefficient<R>,
+    nitric_over_hydrochloric: Coefficient<R>,
+    ammonium_over_proton: Coefficient<R>,
+    nitric_acid: Coefficient<R>,
     bisulfate_dissociation: Coefficient<R>,
 }
 
@@ -134,28 +114,8 @@ impl<R: Real> Solutions<R> {
             ammonium_nitrate: Coefficient::at(humidity, &AMMONIUM_NITRATE),
             nitric_over_hydrochloric: Coefficient::at(humidity, &NITRIC_OVER_HYDROCHLORIC),
             ammonium_over_proton: Coefficient::at(humidity, &AMMONIUM_OVER_PROTON),
+            nitric_acid: Coefficient::at(humidity, &NITRIC_ACID),
             bisulfate_dissociation: Coefficient::at(humidity, &BISULFATE_DISSOCIATION),
-        }
-    }
-
-    /// The gases over a solution with these [`molalities`].
-    #[inline(always)]
-    pub fn surface(&self, molalities: &Ions<R>, mixture: &Mixture<R>) -> Surface<R> {
-        let Constants { ammonia, nitric, hydrochloric, .. } = self.constants;
-        let ammonium = molalities[NH4].at_least(LEAST_MOLALITY);
-        let nitrate = molalities[NO3].at_least(LEAST_MOLALITY);
-        let chloride = molalities[CL].at_least(LEAST_MOLALITY);
-        let nitrate_volatility = ammonia + nitric + self.ammonium_nitrate.ln_in(mixture);
-        let acid_volatility = nitric - hydrochloric + self.nitric_over_hydrochloric.ln_in(mixture);
-        let nitrate_product = nitrate_volatility + (ammonium * nitrate).ln();
-        let acid_ratio = acid_volatility + (nitrate / chloride).ln();
-        let chloride_product = nitrate_product - acid_ratio;
-        Surface {
-            nitrate_product,
-            chloride_product,
-            acid_ratio,
-            nitrate_volatility,
-            acid_volatility,
         }
     }
 
@@ -165,24 +125,52 @@ impl<R: Real> Solutions<R> {
         (self.constants.bisulfate + self.bisulfate_dissociation.ln_in(mixture)).exp()
     }
 
-    /// The natural logarithm of the NH3 over a sulfate-rich solution, whose pH its ions fix.
+    /// HNO3, HCl and NH3 over a flat solution in which H+ and their ions are one molal, µmol/kg.
     #[inline(always)]
-    pub fn ln_ammonia_over_acid(&self, molalities: &Ions<R>, mixture: &Mixture<R>) -> R {
-        let protons = protons(free_acid(molalities), molalities[SO4], self.dissociation(mixture));
-        let ratio = molalities[NH4].at_least(LEAST_MOLALITY) / protons.at_least(LEAST_MOLALITY);
-        self.constants.ammonia + self.ammonium_over_proton.ln_in(mixture) + ratio.ln()
+    pub fn volatilities(&self, mixture: &Mixture<R>, sulfate_rich: R::Mask) -> [R; 3] {
+        let nitric = self.nitric_acid.ln_in(mixture);
+        let hydrochloric = nitric - self.nitric_over_hydrochloric.ln_in(mixture);
+        let mut ammonia = self.ammonium_nitrate.ln_in_neutral(mixture) - nitric;
+        if R::anywhere(sulfate_rich) {
+            ammonia = R::select(sulfate_rich, self.ammonium_over_proton.ln_in(mixture), ammonia);
+        }
+        [
+            (self.constants.nitric + nitric).exp(),
+            (self.constants.hydrochloric + hydrochloric).exp(),
+            (self.constants.ammonia + ammonia).exp(),
+        ]
     }
 }
 
-/// The molalities of [`soluble`](super::electrolytes::soluble) ions in `water` µg/kg.
-#[inline(always)]
-pub fn molalities<R: Real>(soluble: &Ions<R>, water: R) -> Ions<R> {
-    let per_amount = R::of(1000.0) / water.at_least(10.0 * TRACE);
-    let mut molalities = *soluble;
-    for molality in &mut molalities {
-        *molality = *molality * per_amount;
+/// NH3 HNO3 and NH3 HCl beside their ammonium salts, (µmol/kg)².
+#[derive(Clone, Copy, Debug)]
+pub struct SaltProducts<R> {
+    /// Over the crystals; the salts first form at these.
+    pub onset: [R; 2],
+    /// Over a solid particle, on which a salt above its deliquescence humidity condenses as its
+    /// own solution.
+    pub over_solid: [R; 2],
+}
+
+impl<R: Real> SaltProducts<R> {
+    /// In the air that both tables are for.
+    #[inline(always)]
+    pub fn new(solutions: &Solutions<R>, hydration: &Hydration<R>) -> Self {
+        let Solutions { constants, ammonium_nitrate, nitric_over_hydrochloric, .. } = solutions;
+        let onset = [constants.solid_nitrate.exp(), constants.solid_chloride.exp()];
+        let volatilities = [
+            constants.nitric + ammonium_nitrate.0[salt::NH4NO3],
+            constants.hydrochloric + ammonium_nitrate.0[salt::NH4CL]
+                - nitric_over_hydrochloric.0[salt::NH4CL],
+        ];
+        let mut over_solid = onset;
+        for (acid, salt) in [salt::NH4NO3, salt::NH4CL].into_iter().enumerate() {
+            let molality = R::of(1000.0) / hydration.per_electrolyte[salt];
+            let dissolved = (constants.ammonia + volatilities[acid]).exp() * molality * molality;
+            over_solid[acid] = dissolved.min(onset[acid]);
+        }
+        SaltProducts { onset, over_solid }
     }
-    molalities
 }
 
 /// The molality of H+ when that of `acid` is shared between H+ and HSO4-.

@@ -9,6 +9,8 @@ pub mod deliquescence;
 pub mod dynamics;
 pub mod electrolytes;
 pub mod equilibria;
+pub mod inner_step;
+pub mod liquid;
 pub mod nucleation;
 pub mod particles;
 pub mod remapping;

@@ -183,6 +183,13 @@ impl<R: Real> Kelvin<R> {
         }
     }
 
+    /// The water activity in the droplet. MOSAIC ignores a change of less than one per cent.
+    #[inline(always)]
+    pub fn water_activity(&self, humidity: R) -> R {
+        let activity = humidity / self.factor(WATER_MOLAR_VOLUME);
+        R::select(activity.below(humidity * 0.99), activity, humidity)
+    }
+
     /// The factor by which curvature raises the vapour pressure of a substance with this molar
     /// volume: [`WATER_MOLAR_VOLUME`] or one of [`GAS_MOLAR_VOLUME`].
     #[inline(always)]

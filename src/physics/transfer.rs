@@ -1,7 +1,7 @@
 //! The movement of mass between bins, which is the same for every species.
 
 use crate::cell::State;
-use crate::real::Real;
+use crate::real::{Real, unrolled};
 use crate::species::aerosol::NUM;
 use crate::species::{Bins, MAX_BINS};
 
@@ -51,15 +51,25 @@ impl<R: Real> Transfer<R> {
     /// Moves every species of a cell but number, with `water` and `hysw`.
     #[inline(always)]
     pub fn move_mass(&self, state: &mut State<R>) {
-        for species in 0..NUM {
-            let mut amounts = [R::of(0.0); MAX_BINS];
-            for bin in 0..self.bins.count() {
-                amounts[bin] = state.aerosol[bin][species];
+        let mut moved = [[R::of(0.0); NUM]; MAX_BINS];
+        let n_bins = self.bins.count();
+        for to in 0..n_bins {
+            let mut sums = [R::of(0.0); NUM];
+            unrolled!(species < NUM, {
+                sums[species] = state.aerosol[0][species] * self.shares[0][to];
+            });
+            for from in 1..n_bins {
+                unrolled!(species < NUM, {
+                    sums[species] =
+                        state.aerosol[from][species].fma(self.shares[from][to], sums[species]);
+                });
             }
-            let moved = self.apply(&amounts);
-            for bin in 0..self.bins.count() {
-                state.aerosol[bin][species] = moved[bin];
-            }
+            moved[to] = sums;
+        }
+        for (bin, moved) in state.aerosol[..n_bins].iter_mut().zip(&moved) {
+            unrolled!(species < NUM, {
+                bin[species] = moved[species];
+            });
         }
     }
 }

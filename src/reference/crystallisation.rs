@@ -4,10 +4,10 @@
 //! it loses, so successive sweeps form a slow geometric series, which is summed by Aitken's rule.
 
 use super::chemistry::Chemistry;
-use super::phase::{Liquid, Solvent};
+use super::phase::Solvent;
 use crate::physics::activity::ION_COUNT;
 use crate::physics::electrolytes::{Electrolytes, Ions, dot, free_acid, is_sulfate_rich};
-use crate::physics::equilibria::protons;
+use crate::physics::liquid::Liquid;
 use crate::physics::solubility::{LEAST_DISSOLVED, N_SOLIDS, SALTS, Salt};
 use crate::real::unrolled;
 use crate::species::aerosol::{CA, CO3, SO4};
@@ -62,7 +62,7 @@ impl Solids {
 
     /// The share of an ion that is in the liquid and not in the crystals; never quite zero.
     #[inline]
-    pub fn dissolved_share(&self, ion: usize, liquid: &Liquid) -> f64 {
+    pub fn dissolved_share(&self, ion: usize, liquid: &Liquid<f64>) -> f64 {
         let (dissolved, stock) = (liquid.ions[ion], self.stocks[ion]);
         if dissolved < stock { (dissolved / stock).max(1e-9) } else { 1.0 }
     }
@@ -78,7 +78,7 @@ impl Solids {
         soluble: &Ions<f64>,
         crystals: &Electrolytes<f64>,
         all_salts: f64,
-    ) -> Option<Liquid> {
+    ) -> Option<Liquid<f64>> {
         self.follow(soluble);
         let least = if soluble[CA] > 0.0 { LEAST_BESIDE_CALCIUM * all_salts } else { 0.0 };
         let allowed = SALTS.each_ref().map(|salt| crystals[salt.electrolyte] >= least);
@@ -88,7 +88,7 @@ impl Solids {
         loop {
             let mut dissolved = self.less(&self.amounts).map(|amount| amount.max(0.0));
             dissolved[HSO4] = 0.0;
-            let liquid = Liquid::new(dissolved, solvent)?;
+            let liquid = solvent.dissolve(dissolved)?;
             let (moves, departure) = self.sweep(chemistry, solvent, &liquid, &allowed);
             sweeps += 1;
             let dry = dot(&dissolved, &MOLAR_MASS) < least_dissolved;
@@ -139,7 +139,7 @@ impl Solids {
         &self,
         chemistry: &Chemistry,
         solvent: &Solvent,
-        liquid: &Liquid,
+        liquid: &Liquid<f64>,
         allowed: &[bool; N_SOLIDS],
     ) -> (Amounts, f64) {
         // In mg/kg, so that an amount over it is a molality.
@@ -148,7 +148,7 @@ impl Solids {
         let rich = is_sulfate_rich(&ions);
         if rich {
             let dissociation = chemistry.solutions.dissociation(&liquid.mixture);
-            let protons = protons(free_acid(&ions) / water, ions[SO4] / water, dissociation);
+            let protons = liquid.protons(dissociation);
             ions[HSO4] = ions[SO4] * protons / (protons + dissociation);
             ions[SO4] *= dissociation / (protons + dissociation);
         }

@@ -26,8 +26,6 @@ const AMMONIUM: usize = 2;
 const GASES: [usize; 3] = [gas::HNO3, gas::HCL, gas::NH3];
 const IONS: [usize; 3] = [NO3, CL, NH4];
 
-/// A gas within this share of its value at a surface is in equilibrium with it.
-const EQUILIBRIUM: f64 = 0.01;
 /// A bin that meets less than this share of the air in a second is at a host's floor, and inert.
 const LEAST_RATE: f64 = 1e-15;
 

@@ -4,19 +4,15 @@ use super::chemistry::{Chemistry, Moisture};
 use super::crystallisation::Solids;
 use super::population::Population;
 use crate::cell::Bin;
-use crate::physics::activity::Mixture;
-use crate::physics::electrolytes::{Ions, as_crystals, in_solution, ions, soluble};
-use crate::physics::particles::{
-    GAS_MOLAR_VOLUME, Kelvin, Particles, WATER_MOLAR_VOLUME, dry_mass, dry_volume,
-};
+use crate::physics::electrolytes::{Ions, as_crystals, ions, soluble};
+use crate::physics::liquid::Liquid;
+use crate::physics::particles::{GAS_MOLAR_VOLUME, Kelvin, Particles, dry_mass, dry_volume};
 use crate::physics::solubility::{MOST_MINERAL, holds_sulfuric_acid, mineral_mass};
 use crate::physics::water::{
     Hydration, PRESENT, hygroscopic_volume, hysteresis_water, must_crystallise, was_wet,
 };
 use crate::species::aerosol::{CA, HYSW};
 
-/// Curvature is taken to change the water activity only if it would do so by this share.
-const KELVIN_THRESHOLD: f64 = 0.01;
 /// Less water than this, µg/kg, is none. It is far below a host's floor, and safe to divide by.
 const LEAST_WATER: f64 = 1e-30;
 
@@ -26,23 +22,13 @@ pub struct Solvent<'a> {
     pub hygroscopic_volume: f64,
 }
 
-/// The liquid in a bin.
-#[derive(Clone, Copy)]
-pub struct Liquid {
-    /// What is dissolved, µmol/kg.
-    pub ions: Ions<f64>,
-    /// µg/kg; more than zero.
-    pub water: f64,
-    pub mixture: Mixture<f64>,
-}
-
-impl Liquid {
+impl Solvent<'_> {
     /// The solution of these ions, with the water on the insoluble matter, if there is any water.
     #[inline]
-    pub fn new(ions: Ions<f64>, solvent: &Solvent) -> Option<Self> {
-        let electrolytes = in_solution(&ions);
-        let water = solvent.hydration.water(&electrolytes, solvent.hygroscopic_volume);
-        (water > LEAST_WATER).then(|| Liquid { ions, water, mixture: Mixture::of(&electrolytes) })
+    pub fn dissolve(&self, ions: Ions<f64>) -> Option<Liquid<f64>> {
+        let insoluble_water = self.hygroscopic_volume * self.hydration.per_volume;
+        Some(Liquid::new(ions, self.hydration, insoluble_water))
+            .filter(|liquid| liquid.water > LEAST_WATER)
     }
 }
 
@@ -70,8 +56,8 @@ pub fn choose_branch(
 
     let humidity = chemistry.air.relative_humidity;
     let mut kelvin = settle(population, humidity);
-    let activity = humidity / kelvin.factor(WATER_MOLAR_VOLUME);
-    if population.liquid.is_some() && activity < humidity * (1.0 - KELVIN_THRESHOLD) {
+    let activity = kelvin.water_activity(humidity);
+    if population.liquid.is_some() && activity < humidity {
         population.curved = Some(Moisture::new(&chemistry.air, activity));
         kelvin = settle(population, activity);
     }
@@ -92,7 +78,7 @@ pub fn update(chemistry: &Chemistry, population: &mut Population) {
     let soluble = soluble(ions);
     if *wet {
         *solids = Solids::NONE;
-        *liquid = Liquid::new(soluble, &solvent);
+        *liquid = solvent.dissolve(soluble);
         return;
     }
 

@@ -2,9 +2,9 @@
 
 use super::chemistry::Moisture;
 use super::crystallisation::Solids;
-use super::phase::Liquid;
 use crate::cell::Bin;
 use crate::physics::electrolytes::{Ions, as_crystals, calcite, soluble};
+use crate::physics::liquid::Liquid;
 use crate::physics::water::{HOST_WATER, hysteresis_water};
 use crate::species::aerosol::{CL, CO3, HYSW, NH4, NO3, WATER};
 use crate::species::{MOLAR_MASS, N_GASES, N_IONS};
@@ -25,7 +25,7 @@ pub struct Population {
     /// The factor by which curvature raises each gas over the particles.
     pub kelvin: [f64; N_GASES],
     /// `None` when the particles are solid.
-    pub liquid: Option<Liquid>,
+    pub liquid: Option<Liquid<f64>>,
     /// The crystals that last stood in the liquid, from which the next search starts.
     pub solids: Solids,
 }

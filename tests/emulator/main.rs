@@ -6,6 +6,7 @@ mod invariants;
 #[cfg(feature = "torch")]
 mod libtorch;
 mod model_file;
+mod phases;
 #[path = "../stages/mod.rs"]
 mod stages;
 mod support;

@@ -4,7 +4,7 @@ use aimaci::cell::{Meteorology, State};
 use aimaci::physics::activity::Mixture;
 use aimaci::physics::air::Air;
 use aimaci::physics::electrolytes::{free_acid, in_solution, ions, soluble};
-use aimaci::physics::equilibria::{Constants, Solutions, Surface, molalities};
+use aimaci::physics::equilibria::{Constants, Solutions};
 use aimaci::physics::particles::{Particles, dry_volume, sphere_volume};
 use aimaci::physics::uptake::Uptake;
 use aimaci::reference::{advance, partition};
@@ -61,12 +61,13 @@ fn left_by_a_perfect_sink(state: &State<f64>, gas: usize) -> f64 {
     (-rate * HOUR).exp()
 }
 
-/// The gases over the bin's solution, by the formulas that the emulator uses.
-fn surface(state: &State<f64>, humidity: f64) -> Surface<f64> {
+/// HNO3, HCl and NH3 over the bin's solution if its H+ were one molal.
+fn surface(state: &State<f64>, humidity: f64) -> [f64; 3] {
     let (air, bin) = (air(humidity), &state.aerosol[BIN]);
     let soluble = soluble(&ions(bin));
-    Solutions::at(Constants::at(air.temperature, air.density), humidity)
-        .surface(&molalities(&soluble, bin[WATER]), &Mixture::of(&in_solution(&soluble)))
+    let volatilities = Solutions::at(Constants::at(air.temperature, air.density), humidity)
+        .volatilities(&Mixture::of(&in_solution(&soluble)), false);
+    [0, 1, 2].map(|kind| volatilities[kind] * soluble[[NO3, CL, NH4][kind]] * 1000.0 / bin[WATER])
 }
 
 #[test]
@@ -125,7 +126,8 @@ fn a_solution_takes_up_ammonium_nitrate_until_it_matches_the_gases() {
     let product = vapour(&end, gas::HNO3) * vapour(&end, gas::NH3);
     assert!(ion(&end, NO3) > 0.1);
     // Each gas stops within 1 % of equilibrium.
-    assert_close(surface(&end, 0.9).nitrate_product.exp(), product, 0.025);
+    let [nitric, _, ammonia] = surface(&end, 0.9);
+    assert_close(nitric * ammonia, product, 0.025);
     assert!(free_acid(&ions(&end.aerosol[BIN])).abs() < 1e-9);
 }
 
@@ -134,7 +136,8 @@ fn brine_trades_acids_until_their_ratio_matches_the_gases() {
     let end = after(cell(SALT, &[(gas::HNO3, 0.2)]), 0.9, 3);
     let ratio = end.gas[gas::HNO3] / end.gas[gas::HCL];
     // The lag ends the exchange early: MOSAIC stops 4 % short.
-    assert_close(surface(&end, 0.9).acid_ratio.exp(), ratio, 0.05);
+    let [nitric, hydrochloric, _] = surface(&end, 0.9);
+    assert_close(nitric / hydrochloric, ratio, 0.05);
     assert_close(ion(&end, NO3) + ion(&end, CL), 0.5, 1e-9);
 }
 

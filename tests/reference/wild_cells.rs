@@ -3,8 +3,10 @@
 use aimaci::cell::State;
 use aimaci::physics::activity::Mixture;
 use aimaci::physics::air::Air;
-use aimaci::physics::electrolytes::{as_crystals, dot, in_solution, ions, soluble};
-use aimaci::physics::equilibria::{Constants, Solutions, molalities};
+use aimaci::physics::electrolytes::{
+    as_crystals, dot, in_solution, ions, is_sulfate_rich, soluble,
+};
+use aimaci::physics::equilibria::{Constants, Solutions};
 use aimaci::physics::water::{Hydration, hygroscopic_volume};
 use aimaci::reference::advance;
 use aimaci::species::aerosol::{BC, CA, CL, NA, NH4, NO3};
@@ -84,10 +86,9 @@ fn thermodynamics_is_finite_in_single_precision() {
             let electrolytes = in_solution(&soluble);
             let water = hydration.water(&electrolytes, hygroscopic_volume(bin));
             assert!(f64::from(water) >= 0.0);
-            let (molalities, mixture) = (molalities(&soluble, water), Mixture::of(&electrolytes));
-            assert!(
-                f64::from(solutions.surface(&molalities, &mixture).chloride_product).abs() < 200.0
-            );
+            let gases =
+                solutions.volatilities(&Mixture::of(&electrolytes), is_sulfate_rich(&soluble));
+            assert!(gases.iter().all(|&gas| f64::from(gas).is_finite()));
         }
     }
 }

@@ -7,20 +7,17 @@
 
 use super::surface::Surface;
 use super::{AMMONIUM, CHLORIDE, IONS, NITRATE, Triple};
+use crate::physics::inner_step::{self, LONGEST_INNER_STEP};
 use crate::reference::population::Population;
 use crate::species::MAX_BINS;
 use crate::species::aerosol::NH4;
 
-/// s.
-const LONGEST_STEP: f64 = 100.0;
 /// The share of the way to equilibrium that a gas goes in a step.
 const APPROACH_PER_STEP: f64 = 0.05;
 /// No step is shorter than this share of the time gone, which bounds their number.
 const LEAST_GROWTH: f64 = 0.1;
 /// The lag matters if, kept up to the end, it would reach this share of all nitrate and chloride.
 const NOTABLE_LAG: f64 = 0.003;
-/// A missing salt starts at this share of its gases or of the bin's salts, whichever is less.
-const SEED: f64 = 0.01;
 /// An ion below this share of a bin's salts is what rounding left of none.
 const ROUNDING: f64 = 1e-14;
 
@@ -64,7 +61,7 @@ pub fn held_step(
         }
     }
     let fastest = approach.into_iter().fold(0.0, f64::max);
-    let step = (LONGEST_STEP / dt).min(APPROACH_PER_STEP / fastest).max(LEAST_GROWTH * time);
+    let step = (LONGEST_INNER_STEP / dt).min(APPROACH_PER_STEP / fastest).max(LEAST_GROWTH * time);
     let matters = |pace: &Pace| pace.lag(step) * (1.0 - time) > NOTABLE_LAG * acids;
     paces.iter().flatten().any(matters).then_some(step)
 }
@@ -78,7 +75,7 @@ pub fn seed(population: &mut Population, gases: &mut Triple) -> bool {
     let salts = ions.iter().sum::<f64>() * 0.45;
     let mut seeded = false;
     for acid in [NITRATE, CHLORIDE] {
-        let seed = SEED * salts.min(gases[acid]).min(gases[AMMONIUM]);
+        let seed = inner_step::seed(gases[AMMONIUM], gases[acid], salts);
         if ions[NH4].min(ions[IONS[acid]]) <= salts * ROUNDING && seed > salts * ROUNDING {
             for kind in [acid, AMMONIUM] {
                 gases[kind] -= seed;

@@ -1,8 +1,9 @@
 //! The surfaces of solid particles, and of any with crystals that react or evaporate (Zaveri et al. 2008).
 
 use super::surface::Response;
-use super::{AMMONIUM, CHLORIDE, EQUILIBRIUM, NITRATE, Triple};
+use super::{AMMONIUM, CHLORIDE, NITRATE, Triple};
 use crate::physics::electrolytes::{Ions, as_crystals, dot, free_acid, salt};
+use crate::physics::inner_step::EQUILIBRIUM;
 use crate::reference::chemistry::Chemistry;
 use crate::reference::crystallisation::Solids;
 use crate::species::aerosol::{CA, CL, NH4, NO3, SO4};
@@ -80,8 +81,8 @@ impl Salts {
     pub fn new(chemistry: &Chemistry, soluble: &Ions<f64>) -> Self {
         let crystals = as_crystals(soluble);
         Salts {
-            products: chemistry.solid_products,
-            onsets: chemistry.onset_products,
+            products: chemistry.products.over_solid,
+            onsets: chemistry.products.onset,
             moving: [false; 2],
             stocks: [crystals[salt::NH4NO3], crystals[salt::NH4CL]],
             displaceable: crystals[salt::NACL] + 2.0 * crystals[salt::CA_CHLORIDE],
@@ -94,7 +95,7 @@ impl Salts {
     pub fn in_liquid(chemistry: &Chemistry, solids: &Solids, dissolved: [f64; 2]) -> Option<Self> {
         let stocks = [solids.amount(salt::NH4NO3), solids.amount(salt::NH4CL)];
         let products = [NITRATE, CHLORIDE].map(|acid| match stocks[acid] > 0.0 {
-            true => chemistry.onset_products[acid],
+            true => chemistry.products.onset[acid],
             false => dissolved[acid].max(SPENT_GAS * SPENT_GAS),
         });
         (stocks != [0.0; 2]).then(|| Salts {

@@ -5,11 +5,11 @@
 
 use super::lag::Pace;
 use super::surface::Response;
-use super::{AMMONIUM, CHLORIDE, EQUILIBRIUM, GASES, IONS, NITRATE, Triple};
+use super::{AMMONIUM, CHLORIDE, GASES, IONS, NITRATE, Triple};
 use crate::physics::electrolytes::{Ions, free_acid, is_sulfate_rich, salt};
-use crate::physics::equilibria::protons;
+use crate::physics::inner_step::EQUILIBRIUM;
+use crate::physics::liquid::Liquid;
 use crate::reference::chemistry::Chemistry;
-use crate::reference::phase::Liquid;
 use crate::reference::population::Population;
 use crate::species::aerosol::SO4;
 
@@ -43,10 +43,10 @@ pub struct Solution {
 
 impl Solution {
     #[inline]
-    pub fn new(chemistry: &Chemistry, population: &Population, liquid: &Liquid) -> Self {
+    pub fn new(chemistry: &Chemistry, population: &Population, liquid: &Liquid<f64>) -> Self {
         let rich = is_sulfate_rich(&liquid.ions);
         let amounts = IONS.map(|ion| population.ions[ion]);
-        let per_molality = chemistry.volatilities(&liquid.mixture, rich);
+        let per_molality = chemistry.solutions.volatilities(&liquid.mixture, rich);
         // Crystals replace what the liquid loses, so all of an ion counts, at a lower volatility.
         let dissolved = IONS.map(|ion| population.solids.dissolved_share(ion, liquid));
         let per_water = 1000.0 / liquid.water;
@@ -287,11 +287,11 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn new(chemistry: &Chemistry, population: &Population, liquid: &Liquid) -> Self {
+    fn new(chemistry: &Chemistry, population: &Population, liquid: &Liquid<f64>) -> Self {
         let dissociation = chemistry.solutions.dissociation(&liquid.mixture);
         let (water, sulfate, acid) =
             (liquid.water * 1e-3, liquid.ions[SO4], free_acid(&liquid.ions));
-        let acidity = protons(acid / water, sulfate / water, dissociation);
+        let acidity = liquid.protons(dissociation);
         // Acid crystals dissolve as the liquid is neutralised.
         let depth = (free_acid(&population.ions) / acid).max(1.0);
         Buffer { water: water * depth, sulfate: sulfate * depth, dissociation, acidity }
