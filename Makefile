@@ -141,11 +141,12 @@ test-packages:
 	CARGO_TARGET_DIR=$(abspath $(TARGET_ROOT))/packages tests/hosts/packages
 
 # Each build adds its own programs to the kit, so run this without and then with TORCH=1.
-gpu-kit: $(MOCK_CUDA)/libcuda.so.1 $(BUILD)/demo
+gpu-kit: KIT_TARGETS := -p aimaci -p aimaci-cli --test cuda
+gpu-kit: $(MOCK_CUDA)/libcuda.so.1
 	@$(PROVIDE) cuda-tools patchelf
-	$(MAKE) install PREFIX=$(abspath $(BUILD))/prefix DESTDIR=
-	$(CARGO) test $(CARGO_FLAGS) -p aimaci --test cuda --no-run --message-format json \
-		| grep -o '"executable":"[^"]*' | cut -d '"' -f 4 | xargs tests/cuda/pack build/gpu-kit $(BUILD)
+	$(MAKE) install $(BUILD)/demo PREFIX=$(abspath $(BUILD))/prefix DESTDIR= PACKAGES="$(KIT_TARGETS) --lib --bins"
+	$(CARGO) build $(CARGO_FLAGS) $(KIT_TARGETS) --message-format json \
+		| grep -o '"executable":"[^"]*/cuda-[^"/]*' | cut -d '"' -f 4 | xargs tests/cuda/pack build/gpu-kit $(BUILD)
 
 experiments:
 	@$(PROVIDE) $(FORTRAN_NEEDS) pkg-config netcdf-fortran mpi

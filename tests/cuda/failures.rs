@@ -31,9 +31,6 @@ fn with_each_refusal<T>(mut attempt: impl FnMut() -> Result<T, Error>) -> T {
 
 #[test]
 fn a_shortage_of_memory_at_any_point_is_a_clean_error_on_the_mock() {
-    if !*IS_MOCK {
-        return;
-    }
     let options = on_gpu(0, Options::default());
     let scheme = with_each_refusal(|| Scheme::new(&options));
     let before = Grid::wild(Bins::Four, 20, 3);
@@ -60,10 +57,8 @@ fn a_shortage_of_memory_at_any_point_is_a_clean_error_on_the_mock() {
 }
 
 #[test]
-fn a_full_gpu_is_a_clean_error_on_a_real_one() {
-    if *IS_MOCK {
-        return;
-    }
+#[ignore = "needs a real GPU"]
+fn a_full_gpu_is_a_clean_error() {
     let scheme = gpu(Solver::Auto);
     let parcels = Grid::parcels(Bins::Four);
     let before = parcels.select(&Vec::from_iter((0..300_000).map(|cell| cell % parcels.len())));

@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
+use aimaci::model::{Card, Form, Model};
 use aimaci::{Bins, Options, Outcome, Scheme, Solver};
+use tempfile::NamedTempFile;
 
 use crate::driver::{IS_MOCK, Resident, call, on_gpu};
-use crate::support::Grid;
+use crate::support::{Grid, file_of, options};
 
 /// The grid of the AIMACI paper, filled with MOSAIC's parcels.
 fn grid() -> Grid {
@@ -15,6 +17,7 @@ fn grid() -> Grid {
 
 /// Prints the median of `runs` times, after one that warms up. `run` gives its own time.
 fn show(what: &str, runs: usize, mut run: impl FnMut() -> f64) -> f64 {
+    let runs = if *IS_MOCK { 1 } else { runs };
     let mut times: Vec<_> = (0..=runs).map(|_| 1e3 * run()).collect();
     times[1..].sort_by(f64::total_cmp);
     let median = times[1 + runs / 2];
@@ -64,19 +67,40 @@ fn kernels() {
     host_to_host("host to host, 4 threads", &scheme(Solver::Flag, 4), &before, 7);
 }
 
+/// The built-in model, with a screen so strict that it hands over at least 2 % of the parcels.
+fn strict_model() -> NamedTempFile {
+    let (model, parcels) = (Model::named(None).unwrap(), Grid::parcels(Bins::Four));
+    let (architecture, limit) = model.architecture_and_error_limit();
+    let stricter = |steps| {
+        let form = Form::Budget { architecture, error_limit: limit * 0.9f64.powi(steps) };
+        let card = Card { form, ..model.card().clone() };
+        file_of(&Model::new(card, model.tensors().clone()).unwrap().to_bytes())
+    };
+    let is_strict = |file: &NamedTempFile| {
+        let report =
+            parcels.clone().step(&Scheme::new(&options(file, Solver::Flag)).unwrap(), 3600.0);
+        report.count(Outcome::Flagged) >= parcels.len() / 50
+    };
+    (0..100).map(stricter).find(is_strict).unwrap()
+}
+
 #[test]
 #[ignore = "needs a real GPU to mean anything"]
 fn handed_over_cells() {
-    let before = grid();
-    let report = before.clone().step(&scheme(Solver::Flag, 1), 3600.0);
-    println!("\n{} of {} cells are handed over", report.count(Outcome::Flagged), before.len());
+    let (before, model) = (grid(), strict_model());
+    let scheme = |solver, threads| {
+        Scheme::new(&on_gpu(0, Options { threads, ..options(&model, solver) })).unwrap()
+    };
+    let handed = before.clone().step(&scheme(Solver::Flag, 1), 3600.0).count(Outcome::Flagged);
+    println!("\na stricter screen hands over {handed} of {} cells", before.len());
     for threads in [1, 4, 16] {
-        for solver in [Solver::Flag, Solver::Auto] {
+        let [flagged, solved] = [Solver::Flag, Solver::Auto].map(|solver| {
             let (scheme, case) =
                 (scheme(solver, threads), format!("solver {solver:?}, {threads} threads"));
-            host_to_host(&format!("host to host, {case}"), &scheme, &before, 5);
             on_device(&format!("device arrays, {case}"), &scheme, &mut Resident::new(&before));
-        }
+            host_to_host(&format!("host to host, {case}"), &scheme, &before, 5)
+        });
+        println!("each handed-over cell adds {:.2} µs", 1e3 * (solved - flagged) / handed as f64);
     }
 }
 
