@@ -7,7 +7,7 @@ use aimaci::host::HostError;
 use aimaci::host::recorder::{Pair, Reader, Writer};
 use aimaci::species::Bins;
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;
 
 const FIXTURE: &[u8] = include_bytes!("data/format-1.aimrec");

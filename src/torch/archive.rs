@@ -4,6 +4,7 @@ use std::io::{Cursor, Read, Write};
 
 use tch::CModule;
 use zip::result::{ZipError, ZipResult};
+use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::Error;
@@ -28,7 +29,7 @@ pub fn to_bytes(module: &CModule, card: &Card) -> Result<Vec<u8>, Error> {
     module.save(&path)?;
     let append = |bytes| -> ZipResult<Vec<u8>> {
         let mut archive = ZipWriter::new_append(Cursor::new(bytes))?;
-        archive.start_file(format!("model{CARD_FILE}"), Default::default())?;
+        archive.start_file(format!("model{CARD_FILE}"), SimpleFileOptions::default())?;
         archive.write_all(card.to_json().as_bytes())?;
         Ok(archive.finish()?.into_inner())
     };
@@ -42,7 +43,7 @@ pub(super) fn read_card(bytes: &[u8], largest_contents: u64) -> Result<Card, Err
         let (mut card, mut room) = (None, largest_contents);
         for index in 0..archive.len() {
             let file = archive.by_index(index)?;
-            if file.name().ends_with(CARD_FILE) {
+            if file.name()?.ends_with(CARD_FILE) {
                 file.take(LARGEST_CARD).read_to_string(card.insert(String::new()))?;
             } else {
                 room -= std::io::copy(&mut file.take(room), &mut std::io::sink())?;

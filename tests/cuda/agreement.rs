@@ -4,7 +4,7 @@ use aimaci::model::{Architecture, Card, Form, Model};
 use aimaci::{Bins, Options, Outcome, Scheme, Solver};
 use ndarray::{Array2, ArrayD, Axis};
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::driver::{IS_MOCK, gpu, on_gpu};
 use crate::support::{Grid, embedded, file_of, options, random_model, step_error};

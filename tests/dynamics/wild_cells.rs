@@ -9,7 +9,7 @@ use aimaci::real::Real;
 use aimaci::species::aerosol::BC;
 use aimaci::species::{Bins, FAMILIES, N_GASES};
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::assert_close;
 use crate::single::Single;

@@ -3,7 +3,7 @@
 use aimaci::model::{Architecture, Card, Form, Model};
 use aimaci::{Bins, Scheme, Solver};
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::support::{
     Grid, assert_refused, file_of, options, random_model, read_columns, step_error,

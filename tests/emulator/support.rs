@@ -8,7 +8,7 @@ use aimaci::species::{FAMILIES, N_MET};
 use aimaci::{Bins, Float, Options, Report, Scheme, Solver};
 use ndarray::{Array2, ArrayD, Axis};
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use tempfile::NamedTempFile;
 
 use crate::stages::{Stages, floats};

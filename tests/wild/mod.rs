@@ -4,7 +4,7 @@ use aimaci::cell::{Meteorology, State};
 use aimaci::real::Real;
 use aimaci::species::Bins;
 use aimaci::species::aerosol::NUM;
-use rand::Rng;
+use rand::RngExt;
 use rand::rngs::StdRng;
 
 pub fn decades(random: &mut StdRng, lowest: f64, highest: f64) -> f64 {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ use aimaci::model::Tensors;
 use aimaci::torch::network::Weights;
 use anyhow::Result;
 use ndarray::ArrayD;
-use rand::Rng;
+use rand::RngExt;
 use rand::rngs::StdRng;
 use tch::Tensor;
 

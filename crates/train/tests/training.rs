@@ -27,7 +27,7 @@ fn gas_error(model: &Path, engine: Engine) -> f32 {
         model: Some(model.to_owned()),
         engine,
         solver: Solver::Emulator,
-        bins: None,
+        ..Options::default()
     })
     .unwrap();
     let mut ours = cells.state.clone();

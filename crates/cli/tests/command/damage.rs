@@ -3,7 +3,7 @@
 use std::fs;
 
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::file::{File, Format, fixture};
 use crate::workspace::Workspace;
