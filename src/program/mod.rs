@@ -9,7 +9,8 @@ use std::collections::HashMap;
 
 pub use symbol::{Condition, Symbol};
 
-use crate::emulator::{Features, N_OUTPUTS, Network, Outputs, Scaling};
+use crate::cell::{Meteorology, State};
+use crate::emulator::{Advance, Features, N_OUTPUTS, Network, Outputs, Scaling, Workspace};
 use crate::species::Bins;
 
 /// The position of an operation in a [`Program`], which also stands for its value.
@@ -94,6 +95,19 @@ fn append(operator: Operator, operands: &[Node]) -> Node {
 pub struct RecordedNetwork<'a> {
     bins: Bins,
     scaling: Option<&'a Scaling>,
+}
+
+impl RecordedNetwork<'_> {
+    /// Records the emulator's step around this network, as [`Workspace::advance`] takes it.
+    #[inline(never)]
+    pub fn advance(
+        &mut self,
+        met: &Meteorology<Symbol>,
+        state: &mut State<Symbol>,
+        dt: Symbol,
+    ) -> Advance<Symbol> {
+        Workspace::new(self.bins).advance(self, met, state, dt)
+    }
 }
 
 impl Network<Symbol> for RecordedNetwork<'_> {

@@ -1,4 +1,7 @@
 //! The [`Real`] that records what is done with it.
+//!
+//! The physics is inlined into one function of thousands of operations. If the operations' own
+//! branches were inlined too, it would take minutes to compile.
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
@@ -60,6 +63,7 @@ impl Symbol {
 
 impl Add for Symbol {
     type Output = Symbol;
+    #[inline(never)]
     fn add(self, other: Symbol) -> Symbol {
         match (self, other) {
             (Symbol::ZERO, sum) | (sum, Symbol::ZERO) => sum,
@@ -70,6 +74,7 @@ impl Add for Symbol {
 
 impl Sub for Symbol {
     type Output = Symbol;
+    #[inline(never)]
     fn sub(self, other: Symbol) -> Symbol {
         match other {
             Symbol::ZERO => self,
@@ -80,6 +85,7 @@ impl Sub for Symbol {
 
 impl Mul for Symbol {
     type Output = Symbol;
+    #[inline(never)]
     fn mul(self, other: Symbol) -> Symbol {
         match (self, other) {
             (Symbol::ZERO, _) | (_, Symbol::ZERO) => Symbol::ZERO,
@@ -91,6 +97,7 @@ impl Mul for Symbol {
 
 impl Div for Symbol {
     type Output = Symbol;
+    #[inline(never)]
     fn div(self, other: Symbol) -> Symbol {
         Symbol::apply(Operator::Div, [self, other], |[left, right]| left / right)
     }
@@ -98,6 +105,7 @@ impl Div for Symbol {
 
 impl Neg for Symbol {
     type Output = Symbol;
+    #[inline(never)]
     fn neg(self) -> Symbol {
         Symbol::apply(Operator::Neg, [self], |[value]| -value)
     }
@@ -117,6 +125,7 @@ with_constant!(Add add, Sub sub, Mul mul);
 
 impl BitAnd for Condition {
     type Output = Condition;
+    #[inline(never)]
     fn bitand(self, other: Condition) -> Condition {
         if self.0 == other.0 { self } else { Condition(append(Operator::And, &[self.0, other.0])) }
     }
@@ -124,6 +133,7 @@ impl BitAnd for Condition {
 
 impl BitOr for Condition {
     type Output = Condition;
+    #[inline(never)]
     fn bitor(self, other: Condition) -> Condition {
         Condition(append(Operator::Or, &[self.0, other.0]))
     }
@@ -131,6 +141,7 @@ impl BitOr for Condition {
 
 impl Not for Condition {
     type Output = Condition;
+    #[inline(never)]
     fn not(self) -> Condition {
         Condition(append(Operator::Not, &[self.0]))
     }
@@ -142,6 +153,7 @@ impl Real for Symbol {
     fn of(value: f64) -> Symbol {
         Symbol(Value::Known(value as f32))
     }
+    #[inline(never)]
     fn fma(self, factor: Symbol, addend: Symbol) -> Symbol {
         let trivial = |operand| operand == Symbol::ZERO || operand == Symbol::ONE;
         if trivial(self) || trivial(factor) || addend == Symbol::ZERO {
@@ -151,24 +163,31 @@ impl Real for Symbol {
             value.mul_add(factor, addend)
         })
     }
+    #[inline(never)]
     fn min(self, other: Symbol) -> Symbol {
         Symbol::apply(Operator::Min, [self, other], |[left, right]| left.min(right))
     }
+    #[inline(never)]
     fn max(self, other: Symbol) -> Symbol {
         Symbol::apply(Operator::Max, [self, other], |[left, right]| left.max(right))
     }
+    #[inline(never)]
     fn sqrt(self) -> Symbol {
         Symbol::apply(Operator::Sqrt, [self], |[value]| value.sqrt())
     }
+    #[inline(never)]
     fn ln(self) -> Symbol {
         Symbol::apply(Operator::Ln, [self], |[value]| value.ln())
     }
+    #[inline(never)]
     fn exp(self) -> Symbol {
         Symbol::apply(Operator::Exp, [self], |[value]| value.exp())
     }
+    #[inline(never)]
     fn below(self, other: Symbol) -> Condition {
         Condition(append(Operator::Below, &[self.node(), other.node()]))
     }
+    #[inline(never)]
     fn select(mask: Condition, yes: Symbol, no: Symbol) -> Symbol {
         if yes == no {
             yes

@@ -5,7 +5,7 @@ use tch::{CModule, Kind, Tensor};
 use super::network::{self, Weights, to_tensor};
 use crate::Error;
 use crate::cell::State;
-use crate::emulator::{Scaling, Workspace};
+use crate::emulator::Scaling;
 use crate::model::Model;
 use crate::program::{Operation, Operator, Program};
 use crate::real::Real;
@@ -33,8 +33,7 @@ pub fn trace(model: &Model) -> Result<CModule, Error> {
             };
             let met = std::array::from_fn(|index| inputs[index]).into();
             let mut state = State::from_columns(bins, inputs[N_MET..].iter().map(counted));
-            let advance =
-                Workspace::new(bins).advance(network, &met, &mut state, inputs[inputs.len() - 1]);
+            let advance = network.advance(&met, &mut state, inputs[inputs.len() - 1]);
             let shares =
                 advance.transfer.shares[..bins.count()].iter().flat_map(|row| &row[..bins.count()]);
             state.columns().chain([advance.doubt(error_limit)]).chain(shares.copied()).collect()

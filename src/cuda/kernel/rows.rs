@@ -3,7 +3,7 @@
 
 use super::ptx::{Ptx, Value, WARP, value};
 use crate::cell::State;
-use crate::emulator::{Scaling, Workspace};
+use crate::emulator::Scaling;
 use crate::model::Model;
 use crate::physics::transfer::Transfer;
 use crate::program::Program;
@@ -58,7 +58,7 @@ impl Rows {
             let met = std::array::from_fn(|index| inputs[index]);
             let mut state = State::from_columns(bins, inputs[N_MET..].iter().copied());
             let dt = inputs[self.dt()];
-            let advance = Workspace::new(bins).advance(network, &met.into(), &mut state, dt);
+            let advance = network.advance(&met.into(), &mut state, dt);
             let mut earlier = Transfer::identity(bins);
             self.pairs().for_each(|(from, to)| {
                 earlier.shares[from][to] = inputs[self.transfer(from, to)];

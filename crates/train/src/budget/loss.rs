@@ -1,7 +1,7 @@
 //! Our loss: absolute errors, relative to the change that a step of this length usually makes.
 
 use aimaci::cell::{Meteorology, State, condensed_mass_per_ppmv};
-use aimaci::emulator::{Scaling, Workspace};
+use aimaci::emulator::Scaling;
 use aimaci::physics::air::Air;
 use aimaci::physics::particles::dry_mass;
 use aimaci::program::{Program, Symbol};
@@ -36,7 +36,7 @@ pub fn record(bins: Bins, scaling: Option<&Scaling>) -> Program {
         let [before, truth] =
             [before, &rest[1..]].map(|columns| State::from_columns(bins, columns.iter().copied()));
         let (dt, mut ours) = (rest[0], before);
-        let advance = Workspace::new(bins).advance(network, &met, &mut ours, dt);
+        let advance = network.advance(&met, &mut ours, dt);
         let estimate = quantile_loss(
             (screened_error(&ours, &truth) + 1e-3).ln().detached() - advance.ln_error,
         );
