@@ -66,6 +66,29 @@ impl Console {
         }
     }
 
+    /// Shows what a training run tells, on its bar and in notes.
+    #[cfg(feature = "torch")]
+    pub fn training(&self, bar: &ProgressBar, progress: aimaci_train::Progress) {
+        use aimaci_train::Progress;
+
+        match progress {
+            Progress::Warnings(warnings) => bar.suspend(|| self.warn(warnings)),
+            Progress::Resumed(samples) => {
+                bar.suspend(|| {
+                    self.note(&format!("going on from the checkpoint, after {samples} samples"))
+                });
+                bar.set_position(samples as u64);
+                bar.reset_eta();
+            }
+            Progress::Trained(samples) => bar.set_position(samples as u64),
+            Progress::Validated { samples, loss } => {
+                bar.suspend(|| {
+                    self.note(&format!("validation loss {loss:.4e} after {samples} samples"))
+                });
+            }
+        }
+    }
+
     /// Reports an error, and gives the exit status for it.
     pub fn fail(&self, error: &anyhow::Error) -> i32 {
         let message = format!("{error:#}");

@@ -77,26 +77,9 @@ pub fn run(_: Arguments, _: &Console) -> Result<()> {
 
 #[cfg(feature = "torch")]
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
-    use aimaci_train::Progress;
-
     let settings = arguments.settings()?;
     let bar = console.progress("training", settings.samples);
-    let summary = aimaci_train::train(&settings, |progress| match progress {
-        Progress::Warnings(warnings) => bar.suspend(|| console.warn(warnings)),
-        Progress::Resumed(samples) => {
-            bar.suspend(|| {
-                console.note(&format!("going on from the checkpoint, after {samples} samples"))
-            });
-            bar.set_position(samples as u64);
-            bar.reset_eta();
-        }
-        Progress::Trained(samples) => bar.set_position(samples as u64),
-        Progress::Validated { samples, loss } => {
-            bar.suspend(|| {
-                console.note(&format!("validation loss {loss:.4e} after {samples} samples"))
-            });
-        }
-    })?;
+    let summary = aimaci_train::train(&settings, |progress| console.training(&bar, progress))?;
     drop(bar);
     console.result(&summary, || {
         format!(

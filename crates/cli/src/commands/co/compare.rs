@@ -1,0 +1,52 @@
+//! `aimaci co compare`
+
+use std::path::PathBuf;
+
+use aimaci_co::baselines::baselines;
+use aimaci_co::compare::{Settings, compare};
+use aimaci_co::{Case, read_fields, write_fields};
+use anyhow::{Result, ensure};
+
+use crate::console::Console;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The case whose observations are the truth
+    case: PathBuf,
+    /// Files from predict and filter
+    fields: Vec<PathBuf>,
+    /// Also write one self-contained HTML page, with figures
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Also write the baselines' fields, as NetCDF
+    #[arg(long, value_name = "FIELDS")]
+    baselines: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
+    ensure!(
+        arguments.report.is_none() || arguments.report != arguments.baselines,
+        "the report and the baselines need two names"
+    );
+    let inputs = Vec::from_iter(arguments.fields.iter().chain([&arguments.case]));
+    let begin =
+        |path: &Option<PathBuf>| path.as_ref().map(|path| super::begin(path, &inputs)).transpose();
+    let (report, baselines_file) = (begin(&arguments.report)?, begin(&arguments.baselines)?);
+    let case = Case::load(&arguments.case)?;
+
+    let fit_baselines = std::iter::once_with(|| {
+        let fields = baselines(&case)?;
+        baselines_file
+            .into_iter()
+            .try_for_each(|file| write_fields(file, &case, &case.split(), &fields))?;
+        Ok(fields.into())
+    });
+    let fields = arguments.fields.iter().map(|path| read_fields(path, &case)).chain(fit_baselines);
+    let comparison = compare(&case, &arguments.settings, fields)?;
+    report
+        .into_iter()
+        .try_for_each(|report| report.commit_bytes(comparison.to_html().as_bytes()))?;
+    console.result(&comparison, || comparison.to_text())
+}
