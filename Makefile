@@ -2,6 +2,7 @@
 # make test      every test, LibTorch's included
 # make install   the command, the libraries, the headers  PREFIX=/usr/local DESTDIR=
 # make install-library    the same without the command, so without NetCDF
+# make install-kinetics-library    the surrogate of KM-SUB, for C and Fortran
 # make experiments        the 3-D example host against the reference solver
 # make bench     time every interface                     BENCH=--quick
 # make gpu-kit   programs that check and time a real GPU, in build/gpu-kit
@@ -66,8 +67,8 @@ FORTRAN_NEEDS := $(filter gfortran,$(FC))
 HOST_TEST_NEEDS := $(FORTRAN_NEEDS) c++ pkg-config cmake valgrind netcdf netcdf-fortran git
 STAGE = $(DESTDIR)$(PREFIX)
 
-.PHONY: demo install install-library test test-native test-torch test-packages experiments bench lint \
-	gpu-kit header clean always
+.PHONY: demo install install-library install-kinetics-library test test-native test-torch test-packages \
+	experiments bench lint gpu-kit header clean always
 
 demo: $(BUILD)/demo
 	$(BUILD)/demo $(GRID) $(ENGINE) $(DEVICE) $(THREADS)
@@ -112,6 +113,18 @@ ifeq ($(TORCH),1)
 	patchelf --set-rpath $(TORCH_LIB) "$(STAGE)/bin/aimaci"
 endif
 
+# The kinetic surrogate is a library of its own, which never needs LibTorch.
+install-kinetics-library: SOURCE := crates/kinetics-surrogate
+install-kinetics-library:
+	@$(PROVIDE) cc binutils
+	cargo build --release --locked --target-dir $(TARGET_ROOT) -p aimaci-kinetics-surrogate
+	@mkdir -p build/kinetics
+	packaging/localise $(TARGET_ROOT)/release/libaimaci_kinetics_surrogate.a $(SOURCE)/include/aimaci_kinetics.h \
+		build/kinetics/aimaci_kinetics.o
+	$(AR) rcs build/kinetics/libaimaci_kinetics.a build/kinetics/aimaci_kinetics.o
+	install -D -m 644 -t "$(STAGE)/lib" build/kinetics/libaimaci_kinetics.a
+	install -D -m 644 -t "$(STAGE)/include" $(SOURCE)/include/aimaci_kinetics.h $(SOURCE)/fortran/aimaci_kinetics.f90
+
 test:
 	$(MAKE) test-native TORCH=
 	$(MAKE) test-torch TORCH=1
@@ -126,7 +139,8 @@ $(MOCK_CUDA)/libcuda.so.1: always
 test-native: $(MOCK_CUDA)/libcuda.so.1
 	@$(PROVIDE) $(HOST_TEST_NEEDS) cuda-tools --optional mpi flang
 	prefix=$$(mktemp -d); trap 'rm -r "$$prefix"' EXIT; \
-	$(MAKE) install-library PREFIX="$$prefix" DESTDIR=; tests/hosts/run "$$prefix" native $(ONLY)
+	$(MAKE) install-library install-kinetics-library PREFIX="$$prefix" DESTDIR=; \
+	tests/hosts/run "$$prefix" native $(ONLY)
 
 # The install selects what `cargo test` does, so that nothing is compiled twice.
 test-torch:
