@@ -154,16 +154,11 @@ impl Particle {
         columns[1].outward[X] *= factor;
     }
 
-    /// The uptake coefficient. Adsorption and desorption can agree to ten digits, so their
-    /// difference is taken from where X goes: into reactions, and into storage.
+    /// The uptake coefficient. Adsorption and desorption can agree to ten digits, and fast reactions
+    /// magnify any error in X. So the net flux is taken from the Y that is lost and the X that is stored.
     pub fn uptake(&self, state: &[Pair], rates: &[Pair]) -> f64 {
-        let crowding = self.crowding(state);
-        let at_surface =
-            self.layers[0].reaction(state[0]) / crowding + rates[0][X] / (crowding * crowding);
-        let shells = self.layers.iter().zip(state).zip(rates).skip(1);
-        let in_bulk: f64 =
-            shells.map(|((layer, &amounts), rate)| layer.reaction(amounts) + rate[X]).sum();
-        let net = at_surface + in_bulk;
+        let at_surface = rates[0][X] / self.crowding(state).powi(2) - rates[0][Y];
+        let net = at_surface + rates[1..].iter().map(|rate| rate[X] - rate[Y]).sum::<f64>();
         net / (self.collisions - self.gas_resistance * net)
     }
 }

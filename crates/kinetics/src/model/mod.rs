@@ -73,7 +73,11 @@ impl Model {
         let mut snapshots = Vec::with_capacity(times.len());
         run::integrate(&particle, self.tolerance, &mut |step| {
             for &time in times[snapshots.len()..].iter().take_while(|&&time| time <= step.end()) {
-                let (state, rates) = step.state_and_rates(time)?;
+                let (state, mut rates) = step.state_and_rates(time)?;
+                // The first step can be too short for Y to change in its last digit.
+                if time == 0.0 {
+                    particle.rates(&state, &mut rates);
+                }
                 let shells = particle.grid.nodes.iter().zip(&particle.volumes).zip(&state[1..]);
                 let shell = |((&depth, volume), amounts): ((&f64, &f64), &[f64; 2])| {
                     [depth, amounts[X].max(0.0) / volume, amounts[Y].max(0.0) / volume]

@@ -99,6 +99,23 @@ fn snapshots_hold_when_uptake_is_a_tiny_share_of_adsorption() {
 }
 
 #[test]
+fn uptake_holds_for_fast_reactions_in_viscous_particles() {
+    let front =
+        [(K_BR, 1e-12), (K_SLR, 1e-15), (D_X, 1e-7), (D_Y, 1e-12), (ALPHA, 0.1), (RADIUS, 1e-3)];
+    let fine = Model { tolerance: 1e-7, ..Model::default() };
+    let others = sampled(&parsed(""), 5, 100).inputs;
+    for inputs in others.into_iter().chain([with(BC1, &front)]) {
+        let end = fine.decay_times(&inputs).unwrap()[2];
+        let times: Vec<f64> = (0..=20).map(|index| end * f64::from(index) / 20.0).collect();
+        let [ours, expected] = [Model::default(), fine].map(|model| {
+            Vec::from_iter(model.snapshots(&inputs, &times).unwrap().iter().map(|at| at.uptake))
+        });
+        assert_within(&ours[..1], &[inputs[ALPHA]], 1e-3);
+        assert_within(&ours, &expected, 0.03);
+    }
+}
+
+#[test]
 fn a_curve_can_start_at_zero_and_outlast_the_particle() {
     let curve = Model::default().snapshots(&BC1, &[0.0, 1e3, 1e9]).unwrap();
     assert_within(&[curve[0].remaining, curve[0].uptake], &[1.0, BC1[ALPHA]], 0.01);
