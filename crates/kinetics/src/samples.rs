@@ -63,8 +63,10 @@ pub fn predictions_csv(
 /// Nothing is converted, so a heading with another unit is refused.
 fn column_in<'a>(table: &'a Table, name: &str, unit: &str) -> Result<Column<'a>> {
     let column = table.column(name)?;
+    let plain =
+        |unit: &str| unit.to_lowercase().replace('²', "2").replace('³', "3").replace('^', "");
     ensure!(
-        column.unit().is_none_or(|found| found == unit || unit.is_empty() && found == "-"),
+        column.unit().is_none_or(|found| plain(found) == unit || unit.is_empty() && found == "-"),
         "{}: the column `{}` must have the unit `{unit}` or none",
         table.path().display(),
         column.heading()

@@ -2,8 +2,9 @@
 
 use aimaci_kinetics::Surrogate;
 use aimaci_kinetics::inputs::*;
-use aimaci_kinetics::samples::Score;
+use aimaci_kinetics::samples::{Score, read_inputs};
 use aimaci_kinetics::setup::Setup;
+use aimaci_tables::{Options, Table};
 
 use crate::{BC1, assert_refused, assert_within, fixture, sampled, with};
 
@@ -55,6 +56,19 @@ fn damaged_and_foreign_files_are_refused() {
     assert_refused(Surrogate::from_bytes(&bytes), "checksum");
     let aerosol = aimaci::model::Model::named(None).unwrap().to_bytes();
     assert_refused(Surrogate::from_bytes(&aerosol), "not a surrogate of the kinetic model");
+}
+
+#[test]
+fn a_unit_may_be_spelled_in_any_way_but_not_be_another() {
+    let text = std::fs::read_to_string(fixture("samples-seed-1.csv")).unwrap();
+    let read = |unit: &str| {
+        let text = text.replace("cm3/s", unit);
+        read_inputs(&Table::parse("inputs", text.as_bytes(), &Options::default()).unwrap())
+    };
+    for unit in ["CM3/S", "cm³/s", "cm^3/s"] {
+        assert_eq!(read(unit).unwrap(), read("cm3/s").unwrap());
+    }
+    assert_refused(read("m3/s"), "must have the unit `cm3/s`");
 }
 
 #[test]
