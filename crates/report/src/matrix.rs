@@ -70,7 +70,7 @@ impl ScatterMatrix {
 
     /// Adds one row that stands out, such as the best fit.
     pub fn marked(self, name: impl Into<String>, row: &[f64]) -> ScatterMatrix {
-        self.add(name.into(), Stroke::Dots, vec![row.to_vec()])
+        self.add(name.into(), Stroke::Mark, vec![row.to_vec()])
     }
 
     fn add(mut self, mut name: String, stroke: Stroke, mut rows: Vec<Vec<f64>>) -> ScatterMatrix {

@@ -24,6 +24,8 @@ pub enum Stroke {
     Solid,
     /// Dots in the next colour.
     Dots,
+    /// Large dots in the next colour, which stand out from a cloud.
+    Mark,
     /// A thin translucent line in the next colour, for one member of an ensemble.
     Faint,
     /// Small translucent dots in the next colour, for a scatter plot.
@@ -73,13 +75,14 @@ impl Pen {
     }
 
     fn is_dotted(self) -> bool {
-        matches!(self.stroke, Stroke::Dots | Stroke::Cloud)
+        matches!(self.stroke, Stroke::Dots | Stroke::Mark | Stroke::Cloud)
     }
 
     fn path(self, outline: &str) -> Markup {
         let (width, dashes, opacity) = match self.stroke {
             Stroke::Solid => (1.3, None, None),
             Stroke::Dots => (5.0, None, None),
+            Stroke::Mark => (11.0, None, None),
             Stroke::Faint => (0.8, None, Some(0.3)),
             Stroke::Cloud => (3.0, None, Some(0.4)),
             Stroke::Reference => (4.0, None, None),
