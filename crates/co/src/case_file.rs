@@ -55,7 +55,7 @@ impl Case {
     pub fn load(path: &Path) -> Result<Case> {
         in_file(path, || {
             let file = GridFile::open(path, CONTENT, "`aimaci co prepare`")?;
-            let GridFile { dataset, grid, period: with_lead } = &file;
+            let GridFile { dataset, grid, period: with_lead, .. } = &file;
             let history = number(dataset.file.attribute("history_days"))?.unwrap_or(0.0) as usize;
             let count =
                 dataset.file.dimension_len("station").context("dimension station is missing")?;

@@ -1,6 +1,7 @@
 //! What cases and fields share: a NetCDF-4 file of daily maps, by the CF conventions.
 
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use aimaci_records::dataset::{Dataset, in_file, number, numbers, prepare_library, text};
 use aimaci_records::packing::Packing;
@@ -65,16 +66,23 @@ pub fn put_maps<'f>(
     Ok(variable)
 }
 
+/// HDF5 crashes if a file with strings is open twice and the first to open it closes, so readers
+/// take turns. Its calls do not run in parallel anyway.
+static READER: Mutex<()> = Mutex::new(());
+
 /// An open file of ours.
 pub struct GridFile {
     pub dataset: Dataset,
     pub grid: Grid,
     pub period: Period,
+    /// Last, so that it outlives the dataset.
+    _turn: MutexGuard<'static, ()>,
 }
 
 impl GridFile {
     /// `makers` are the commands that write this content.
     pub fn open(path: &Path, content: &str, makers: &str) -> Result<GridFile> {
+        let _turn = READER.lock().unwrap_or_else(PoisonError::into_inner);
         let dataset = Dataset::open(path)?;
         let attribute = |name| dataset.file.attribute(name);
         let version = number(attribute(VERSION_ATTRIBUTE))?;
@@ -98,7 +106,7 @@ impl GridFile {
         grid.check()?;
         let period = text(attribute("period"))?.context("attribute period is missing")?.parse()?;
         check_size(&grid, period, 1, 1, 0)?;
-        Ok(GridFile { dataset, grid, period })
+        Ok(GridFile { dataset, grid, period, _turn })
     }
 
     pub fn text(&self, attribute: &str) -> Result<String> {

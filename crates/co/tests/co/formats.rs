@@ -21,6 +21,12 @@ fn a_stored_case_reads_as_it_was_written() {
 }
 
 #[test]
+fn several_threads_may_read_one_case() {
+    let read = || (0..20).for_each(|_| assert_eq!(small_case().stations[0].name, "S07"));
+    std::thread::scope(|scope| [read; 4].map(|read| drop(scope.spawn(read))));
+}
+
+#[test]
 fn fields_are_scored_only_on_their_own_case() {
     let mut case = small_case();
     assert_eq!(read_fields(Path::new(FIELDS), &case).unwrap()[0].name, "network");
