@@ -19,6 +19,8 @@ use crate::grid::Grid;
 
 /// Of a coordinate, and of the part of one record that covers our grid.
 const MOST_VALUES: usize = 1 << 27;
+/// Several records are read at once only up to this many values: 512 MiB.
+const BLOCK_VALUES: usize = 1 << 26;
 
 /// What to take from some files.
 pub struct Request<'a> {
@@ -73,18 +75,18 @@ pub fn read(files: &[PathBuf], request: &Request, warnings: &mut Vec<String>) ->
             );
             let regridder =
                 Regridder::new(&Axes::of(&dataset, &variable)?, &variable, request.grid)?;
-            let starts = times
-                .iter()
-                .map(|&time| cadence.start_of_record(time, request.utc_offset))
-                .enumerate();
-            for (record, start) in starts.filter(|(_, start)| wanted.contains(start)) {
-                let map = regridder.read(&variable, record)?;
-                for &day in &days_of[&start] {
+            let starts = Vec::from_iter(
+                times.iter().map(|&time| cadence.start_of_record(time, request.utc_offset)),
+            );
+            let records = Vec::from_iter(
+                (0..starts.len()).filter(|&record| wanted.contains(&starts[record])),
+            );
+            regridder.read(&variable, &records, |record, map| {
+                for &day in &days_of[&starts[record]] {
                     values.row_mut(day).scaled_add(1.0, &map);
                     counts[day] += 1.0;
                 }
-            }
-            Ok(())
+            })
         })?;
     }
     values.outer_iter_mut().zip(counts).for_each(|(mut map, count)| map /= count);
@@ -156,8 +158,12 @@ struct Regridder {
     packing: Packing,
     /// The part of a record that is needed.
     window: Vec<Range<usize>>,
-    time_dimension: Option<usize>,
-    /// By longitude and latitude, with indices as offsets into the window's values.
+    /// The dimensions of longitude and latitude.
+    space: [usize; 2],
+    time: Option<usize>,
+    /// Records that share their storage chunks are read together, so that each is inflated once.
+    block: usize,
+    /// By longitude and latitude, with indices counted from the window's corner.
     shares: [Shares; 2],
     grid: Grid,
 }
@@ -174,53 +180,71 @@ impl Regridder {
             let indices = || all_shares[axis].iter().flatten().map(|share| share.0);
             window[*dimension] = indices().min().unwrap_or(0)..indices().max().unwrap_or(0) + 1;
         }
-        ensure!(
-            window.iter().map(Range::len).product::<usize>() <= MOST_VALUES,
-            "a map has over {MOST_VALUES} values"
-        );
-        for (shares, &(dimension, _)) in all_shares.iter_mut().zip(&axes.space) {
-            let stride: usize = window[dimension + 1..].iter().map(Range::len).product();
-            shares
-                .iter_mut()
-                .flatten()
-                .for_each(|share| share.0 = (share.0 - window[dimension].start) * stride);
+        let size: usize = window.iter().map(Range::len).product();
+        ensure!(size <= MOST_VALUES, "a map has over {MOST_VALUES} values");
+        let space = axes.space.each_ref().map(|axis| axis.0);
+        for (shares, dimension) in all_shares.iter_mut().zip(space) {
+            shares.iter_mut().flatten().for_each(|share| share.0 -= window[dimension].start);
         }
-        let time_dimension = axes.time.as_ref().map(|time| time.0);
+        let time = axes.time.as_ref().map(|time| time.0);
+        let chunk = variable.chunking()?.zip(time).map_or(1, |(lengths, time)| lengths[time]);
         Ok(Regridder {
             packing: Packing::of(variable)?,
             window,
-            time_dimension,
+            space,
+            time,
+            block: chunk.min(BLOCK_VALUES / size).max(1),
             shares: all_shares,
             grid: *grid,
         })
     }
 
-    fn read(&self, variable: &Variable, record: usize) -> Result<Array1<f32>> {
-        let mut window = self.window.clone();
-        self.time_dimension
-            .into_iter()
-            .for_each(|dimension| window[dimension] = record..record + 1);
-        let mut values: Vec<f64> = variable.get_values(&window[..])?;
-        values.iter_mut().for_each(|value| *value = self.packing.unpack(*value));
+    /// Gives `take` each of some records, which are in order, on our grid.
+    fn read(
+        &self,
+        variable: &Variable,
+        records: &[usize],
+        mut take: impl FnMut(usize, Array1<f32>),
+    ) -> Result<()> {
+        for block in records.chunk_by(|one, next| one / self.block == next / self.block) {
+            let mut window = self.window.clone();
+            if let Some(time) = self.time {
+                window[time] = block[0]..block[block.len() - 1] + 1;
+            }
+            let stride =
+                |dimension: usize| window[dimension + 1..].iter().map(Range::len).product();
+            let mut values: Vec<f64> = variable.get_values(&window[..])?;
+            values.iter_mut().for_each(|value| *value = self.packing.unpack(*value));
+            for &record in block {
+                let first = (record - block[0]) * self.time.map_or(0, stride);
+                let map = self.regrid(&values[first..], self.space.map(stride));
+                take(
+                    record,
+                    map.with_context(|| format!("record {} of {}", record + 1, variable.name()))?,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// `across` and `up` are how far apart neighbours are stored.
+    fn regrid(&self, values: &[f64], [across, up]: [usize; 2]) -> Result<Array1<f32>> {
         let mut map = Vec::with_capacity(self.grid.cells());
         for rows in &self.shares[1] {
             for columns in &self.shares[0] {
                 let (mut sum, mut total) = (0.0, 0.0);
                 for (row, height) in rows {
-                    for (column, width) in
-                        columns.iter().filter(|(column, _)| values[row + column].is_finite())
-                    {
-                        sum += height * width * values[row + column];
-                        total += height * width;
+                    for (column, width) in columns {
+                        let value = values[row * up + column * across];
+                        if value.is_finite() {
+                            sum += height * width * value;
+                            total += height * width;
+                        }
                     }
                 }
                 if total == 0.0 {
                     let [lon, lat] = self.grid.centre(map.len());
-                    bail!(
-                        "record {} of {} has no value near {lat}° N, {lon}° E; fill its gaps first",
-                        record + 1,
-                        variable.name()
-                    );
+                    bail!("there is no value near {lat}° N, {lon}° E; fill the gaps first");
                 }
                 map.push((sum / total) as f32);
             }

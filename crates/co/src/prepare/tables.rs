@@ -134,7 +134,13 @@ impl<'a> Reader<'a> {
         if let Some(units) = table.find(UNIT)? {
             rows.iter().try_for_each(|&row| readings.note_unit(units.text(row), path))?;
         }
-        let (names, places) = (table.find(STATION)?, places(&table)?);
+        let (mut names, places) = (table.find(STATION)?, places(&table)?);
+        let is_dated = table.find(DATE)?.is_some();
+        // Before columns that are all days, the first holds the stations, whatever its name.
+        if names.is_none() && !is_dated && table.heading_dates(1).is_ok_and(|days| !days.is_empty())
+        {
+            names = Some(table.column_at(0)?);
+        }
         if names.is_none() && places.is_none() {
             return self.read_station_columns(&table, &rows, readings);
         }
@@ -144,11 +150,7 @@ impl<'a> Reader<'a> {
         let is_day = |column: &Column| {
             column.heading().len() >= 6 && column.heading().starts_with(char::is_numeric)
         };
-        if let Some(first) = table
-            .columns()
-            .find(is_day)
-            .filter(|_| table.find(DATE).is_ok_and(|date| date.is_none()))
-        {
+        if let Some(first) = table.columns().find(is_day).filter(|_| !is_dated) {
             for (column, date) in
                 table.columns().skip(first.index()).zip(table.heading_dates(first.index())?)
             {

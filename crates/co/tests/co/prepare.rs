@@ -103,6 +103,7 @@ fn every_layout_reads_the_same() {
             " --unit mg/m3",
         ),
         (format!("station{days}\n{by_day}"), " --unit mg/m3"),
+        (format!("code{days}\n{by_day}"), " --unit mg/m3"),
     ] {
         folder.write("other.csv", &table);
         let found =
@@ -179,7 +180,7 @@ fn a_station_predictor_keeps_its_values_and_its_history() {
     assert_near(at(22, [117.5, 39.0]), 722.0, 0.1);
 }
 
-/// Writes `x = lon + 10 lat + 100 record`, packed, with these dimensions in order.
+/// Writes `x = lon + 10 lat + 100 record`, packed and in chunks, with these dimensions in order.
 fn write_grid(folder: &Folder, axes: [(&str, &str, Vec<f64>); 3]) {
     let mut file = netcdf::create(folder.path("x.nc")).unwrap();
     let mut values = vec![0.0];
@@ -199,6 +200,7 @@ fn write_grid(folder: &Folder, axes: [(&str, &str, Vec<f64>); 3]) {
             .collect();
     }
     let mut variable = file.add_variable::<i32>("x", &axes.each_ref().map(|axis| axis.0)).unwrap();
+    variable.set_chunking(&axes.each_ref().map(|axis| axis.2.len().min(7))).unwrap();
     variable.put_attribute("scale_factor", 0.001).unwrap();
     variable
         .put_values(&Vec::from_iter(values.iter().map(|value| (1e3 * value).round() as i32)), ..)
