@@ -1,5 +1,7 @@
 //! The `aimaci` command.
 
+#[cfg(feature = "torch")]
+mod allocator;
 mod commands;
 mod console;
 mod scheme_arguments;

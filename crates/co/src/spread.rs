@@ -2,6 +2,7 @@
 //! `C` and a diagonal noise `N`. That is both kriging and the filter's analysis.
 
 use anyhow::{Result, ensure};
+use fearless_simd::{Level, dispatch};
 use ndarray::{Array1, Array2, ArrayView1};
 
 use crate::case::mean;
@@ -104,19 +105,23 @@ impl Spreader {
             let local = (self.local_share * weight) as f32;
             local_parts.push((cell, local));
             field[cell] += local;
-            let column = cell % self.columns;
-            for (row, stencil) in &self.stencils[cell / self.columns] {
-                let reach = stencil.len() / 2;
-                let cells =
-                    &mut field[row * self.columns..][column.saturating_sub(reach)..self.columns];
-                let shares = &stencil[reach.saturating_sub(column)..];
-                cells
-                    .iter_mut()
-                    .zip(shares)
-                    .for_each(|(value, share)| *value += weight as f32 * share);
-            }
+            dispatch!(Level::new(), _ => self.add_around(cell, weight as f32, field));
         }
         local_parts
+    }
+
+    /// Adds a multiple of a site's shared correlation with every cell.
+    #[inline(always)]
+    fn add_around(&self, cell: usize, weight: f32, field: &mut [f32]) {
+        let column = cell % self.columns;
+        for (row, stencil) in &self.stencils[cell / self.columns] {
+            let reach = stencil.len() / 2;
+            let cells =
+                &mut field[row * self.columns..][column.saturating_sub(reach)..self.columns];
+            for (value, share) in cells.iter_mut().zip(&stencil[reach.saturating_sub(column)..]) {
+                *value += weight * share;
+            }
+        }
     }
 
     /// Adds the field that passes through the values, and tends to their mean far from them.

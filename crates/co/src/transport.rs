@@ -7,6 +7,7 @@
 //! layer at its top. Air beyond the grid holds the background.
 
 use anyhow::{Result, ensure};
+use fearless_simd::{Level, dispatch};
 
 use crate::grid::{EARTH_RADIUS, Grid};
 
@@ -32,7 +33,7 @@ pub struct Physics {
 }
 
 impl Physics {
-    /// Chosen on China's cities in 2014 and 2015.
+    /// For cities near the ground, on cells of about 50 km.
     pub const DEFAULT: Physics =
         Physics { lifetime: 0.5, diffusivity: 1e4, background: crate::BACKGROUND };
 }
@@ -141,8 +142,9 @@ impl Transport {
         };
         for step in 0..steps as usize {
             react(self);
-            self.sweep(step % 2, seconds);
-            self.sweep(1 - step % 2, seconds);
+            for axis in [step % 2, 1 - step % 2] {
+                dispatch!(Level::new(), _ => self.sweep(axis, seconds));
+            }
             react(self);
         }
         for (excess, co) in inner_rows(&mut self.excess, self.size).zip(co.chunks_mut(columns)) {
@@ -185,6 +187,7 @@ impl Transport {
     }
 
     /// Advection and diffusion along one axis. Each loop runs over plain slices, so that it vectorises.
+    #[inline(always)]
     fn sweep(&mut self, axis: usize, seconds: f64) {
         let Direction { stride, spacing, faces, courant } = &self.directions[axis];
         let (stride, excess, columns) = (*stride, &self.excess, self.size[0]);
@@ -236,6 +239,7 @@ fn inner_rows(values: &mut [f32], [columns, rows]: [usize; 2]) -> impl Iterator<
 }
 
 /// The central slope, cut so that it makes no new extreme.
+#[inline(always)]
 fn limited(behind: f32, ahead: f32) -> f32 {
     // Unlike `f32::min`, this is one instruction.
     let least = |one: f32, other: f32| if one < other { one } else { other };

@@ -32,6 +32,7 @@ pub fn run(
 ) -> Result<()> {
     let output = super::begin(&output, &[&case, &model])?;
     let (case, model) = (aimaci_co::Case::load(&case)?, aimaci_co::network::Model::load(&model)?);
+    crate::allocator::keep_freed_memory();
     let bar = console.progress("predicting", case.period.days());
     let field = model.predict(&case, hardware, |days| bar.inc(days as u64))?;
     drop(bar);

@@ -35,6 +35,7 @@ pub fn run(
 ) -> Result<()> {
     let model = super::begin(&output, &[&case])?;
     let case = aimaci_co::Case::load(&case)?;
+    crate::allocator::keep_freed_memory();
     let bar = console.progress("training", 0);
     let summary =
         aimaci_co::network::train(&case, &settings, hardware, model, |progress, samples| {
