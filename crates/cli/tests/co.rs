@@ -31,7 +31,7 @@ fn the_methods_rank_as_they_should_and_find_the_planted_change() {
     co("filter case.nc -o filter.nc");
     co("filter case.nc -o diagonal.nc --errors diagonal");
     let network = if cfg!(feature = "torch") {
-        co("train case.nc -o network.safetensors --widths 8,8,8 --epochs 4 --batch 8 --rate 0.006");
+        co("train case.nc -o network.safetensors --widths 8,8,8 --batch 8 --rate 0.006");
         co("predict case.nc network.safetensors -o network.nc");
         "network.nc"
     } else {
@@ -56,8 +56,8 @@ fn the_methods_rank_as_they_should_and_find_the_planted_change() {
         find(&comparison["changes"], "method", method)["emissions"]["share"].as_f64().unwrap()
     };
     assert!(error("held_out", "filter") < 0.5 * error("held_out", "interpolation"));
-    assert!(error("held_out", "filter") < 0.5 * error("held_out", "filter 2"));
-    assert!(error("held_out", "filter 2") < error("held_out", "control"));
+    assert!(error("held_out", "filter") < 0.5 * error("held_out", "filter (diagonal)"));
+    assert!(error("held_out", "filter (diagonal)") < error("held_out", "control"));
     assert!(error("used", "ridge") < 0.8 * error("used", "climatology"));
     // A linear model leaves more of the weather in its estimate.
     assert!((change("ridge") + 0.3).abs() < 0.15);
@@ -68,7 +68,8 @@ fn the_methods_rank_as_they_should_and_find_the_planted_change() {
 
     let page = std::fs::read_to_string(folder.path().join("co.html")).unwrap();
     assert!(page.contains("&lt;b&gt;north") && !page.contains("<b>") && !page.contains("NaN"));
-    co("compare case.nc baselines.nc");
+    // Stored baselines equal those that are fitted anew, so each is listed once.
+    assert_eq!(co("compare case.nc baselines.nc")["methods"].as_array().unwrap().len(), 4);
     for overwrites in ["filter case.nc -o case.nc", "synthetic ."] {
         assert_eq!(run(folder.path(), overwrites).status.code(), Some(1));
     }

@@ -27,6 +27,11 @@ fn usual_limit(values: impl Iterator<Item = f32>) -> f64 {
 }
 
 impl Comparison {
+    /// The smoothed climatology looks just like the plain one.
+    fn drawn(&self) -> impl Iterator<Item = &Method> {
+        self.methods.iter().filter(|method| method.name != "smoothed")
+    }
+
     fn has(&self, region: &str, group: Group) -> bool {
         self.results.iter().any(|scored| {
             scored.period == self.periods[0].0 && scored.region == region && scored.group == group
@@ -53,9 +58,7 @@ impl Comparison {
                     let mut lines =
                         Lines::new(title, Axis::dates(""), Axis::tight("daily mean CO (ppb)"))
                             .series("observed", Stroke::Reference, series(&self.observed));
-                    for method in
-                        self.methods.iter().filter(|method| method.assimilates == assimilates)
-                    {
+                    for method in self.drawn().filter(|method| method.assimilates == assimilates) {
                         lines =
                             lines.series(&method.name, method.stroke(), series(&method.at_sites));
                     }
@@ -83,7 +86,7 @@ impl Comparison {
             );
             let mut lines =
                 Lines::new(title, Axis::dates(""), Axis::linear("observed above predicted (%)"));
-            for method in self.methods.iter().filter(|method| !method.assimilates) {
+            for method in self.drawn().filter(|method| !method.assimilates) {
                 let gap = (&observed / smoothed(&method.at_sites) - 1.0) * 100.0;
                 lines = lines.series(&method.name, method.stroke(), dated(self.period, gap));
             }
@@ -101,7 +104,7 @@ impl Comparison {
             };
             let observed = series(&self.observed);
             let shown =
-                self.methods.iter().filter(|method| group == Group::HeldOut || !method.assimilates);
+                self.drawn().filter(|method| group == Group::HeldOut || !method.assimilates);
             page.heading(format!(
                 "Daily means of the {} {} in the test period",
                 group.name(),
@@ -143,7 +146,7 @@ impl Comparison {
         for (index, (heading, observed)) in headings.into_iter().zip([&means, &worst]).enumerate() {
             let scale =
                 Axis::linear("CO (ppb)").between(0.0, usual_limit(observed.iter().copied()));
-            page.heading(heading).figures(self.methods.iter().map(|method| {
+            page.heading(heading).figures(self.drawn().map(|method| {
                 let field = (method.maps[index].mapv(f64::from) + &blanks).to_vec();
                 self.draw(
                     self.map(method, &scale, Palette::Sequential).field(&field, grid.size[0]),
@@ -152,13 +155,13 @@ impl Comparison {
             }));
         }
         let biases =
-            Vec::from_iter(self.methods.iter().map(|method| site_means(&method.at_sites) - &means));
+            Vec::from_iter(self.drawn().map(|method| site_means(&method.at_sites) - &means));
         let limit = usual_limit(biases.iter().flatten().copied());
         let scale = Axis::linear("estimated less observed (ppb)").between(-limit, limit);
-        let maps =
-            self.methods.iter().zip(&biases).map(|(method, bias)| {
-                self.draw(self.map(method, &scale, Palette::Diverging), bias)
-            });
+        let maps = self
+            .drawn()
+            .zip(&biases)
+            .map(|(method, bias)| self.draw(self.map(method, &scale, Palette::Diverging), bias));
         page.heading("Bias over the test period").figures(maps);
     }
 

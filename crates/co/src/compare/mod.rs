@@ -136,11 +136,12 @@ pub struct Comparison {
     worst_day: usize,
 }
 
-/// Scores fields, of which only one batch at a time is in memory.
+/// Scores fields, of which only one batch at a time is in memory. A batch's label tells its methods
+/// from earlier ones of the same name.
 pub fn compare(
     case: &Case,
     settings: &Settings,
-    fields: impl Iterator<Item = Result<Vec<Field>>>,
+    fields: impl Iterator<Item = Result<(String, Vec<Field>)>>,
 ) -> Result<Comparison> {
     ensure!((0.0..=1e4).contains(&settings.background), "the background must be 0 to 10,000 ppb");
     let contrast = settings
@@ -149,7 +150,8 @@ pub fn compare(
         .transpose()?;
     let mut comparison = Comparison::new(case, settings)?;
     for batch in fields {
-        batch?.into_iter().for_each(|field| comparison.take_in(field, case));
+        let (label, fields) = batch?;
+        fields.into_iter().for_each(|field| comparison.take_in(field, &label, case));
     }
     comparison.score();
     if let Some(contrast) = contrast {
@@ -240,19 +242,23 @@ impl Comparison {
     fn take_in(
         &mut self,
         Field { mut name, description, assimilates, values }: Field,
+        label: &str,
         case: &Case,
     ) {
-        let namesakes = self
-            .methods
-            .iter()
-            .filter(|method| method.name.split(' ').next() == Some(&name))
-            .count();
-        if namesakes > 0 {
-            name += &format!(" {}", namesakes + 1);
-        }
         let at_sites = Array2::from_shape_fn(self.observed.dim(), |(day, site)| {
             values[[day, self.sites[site].cell]]
         });
+        // Two runs of the filter often share their control.
+        if self
+            .methods
+            .iter()
+            .any(|other| other.description == description && other.at_sites == at_sites)
+        {
+            return;
+        }
+        while self.methods.iter().any(|other| other.name == name) {
+            name += &format!(" ({label})");
+        }
         let test_mean = values
             .slice(s![case.training_days().., ..])
             .mean_axis(Axis(0))

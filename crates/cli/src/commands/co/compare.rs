@@ -41,9 +41,12 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         baselines_file
             .into_iter()
             .try_for_each(|file| write_fields(file, &case, &case.split(), &fields))?;
-        Ok(fields.into())
+        Ok(("baseline".to_owned(), fields.into()))
     });
-    let fields = arguments.fields.iter().map(|path| read_fields(path, &case)).chain(fit_baselines);
+    let read = |path: &PathBuf| {
+        Ok((path.with_extension("").display().to_string(), read_fields(path, &case)?))
+    };
+    let fields = arguments.fields.iter().map(read).chain(fit_baselines);
     let comparison = compare(&case, &arguments.settings, fields)?;
     report
         .into_iter()
