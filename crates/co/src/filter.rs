@@ -74,7 +74,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The two errors are the paper's. The correlation was chosen on China's cities in 2014 and 2015.
+    /// The two errors are the paper's. docs/co-results.md shows the correlation on a rehearsal.
     pub const DEFAULT: Settings = Settings {
         errors: Errors::Correlated,
         model_error: 0.5,

@@ -19,7 +19,7 @@ fn widths(text: &str) -> Result<[usize; 3]> {
     widths.try_into().map_err(|_| anyhow!("give three widths, such as 16,24,32"))
 }
 
-/// The choices of a training run. The defaults were chosen on China's cities in 2014 and 2015.
+/// The choices of a training run. docs/co-results.md shows the defaults on a rehearsal.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Settings {
     /// What the network is given, and how it learns
@@ -29,7 +29,7 @@ pub struct Settings {
     #[arg(long, value_name = "A,B,C", default_value = "16,24,32", value_parser = widths)]
     pub widths: [usize; 3],
     /// Passes over the training days
-    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(long, value_name = "N", default_value_t = 4)]
     pub epochs: usize,
     /// Days in each update
     #[arg(long, value_name = "N", default_value_t = 4)]
