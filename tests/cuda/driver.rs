@@ -13,8 +13,9 @@ pub static IS_MOCK: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("AIMACI_REAL_GPU").is_none());
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
-    let mock = std::env::current_exe().unwrap().with_file_name("libaimaci_mock_cuda.so");
-    unsafe { Library::new(if *IS_MOCK { mock } else { "libcuda.so.1".into() }) }.unwrap()
+    // Cargo puts the folders of the dependencies on the search path.
+    unsafe { Library::new(if *IS_MOCK { "libaimaci_mock_cuda.so" } else { "libcuda.so.1" }) }
+        .unwrap()
 });
 
 /// Calls a function of the driver that takes up to four integers or pointers, and expects success.
