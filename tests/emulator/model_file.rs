@@ -16,7 +16,7 @@ fn a_model_of_format_1_still_means_what_it_meant() {
     let before = Grid::parcels(Bins::Four);
     let after = before.stepped(&scheme, 3600.0);
     let stored = read_columns("tests/data/model-format-1.results", &before);
-    // Instruction sets round differently. Leaving out the network gives 0.014.
+    // Instruction sets round differently. Leaving out the network gives 0.006.
     let error = step_error(&before.state, &stored, &after.state);
     assert!(error < 2e-4, "{error}");
 }

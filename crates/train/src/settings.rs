@@ -65,7 +65,7 @@ impl Settings {
             (Recipe::Budget, None) => (512, 6e-3),
             (Recipe::Budget, Some(_)) => (512, 1e-3),
         };
-        let fresh = (Architecture { width: 24, heads: 4, hidden: 72 }, 0.14);
+        let fresh = (Architecture { width: 18, heads: 2, hidden: 48 }, 0.14);
         let (architecture, error_limit) =
             from.as_ref().map_or(fresh, Model::architecture_and_error_limit);
         Settings {

@@ -50,13 +50,13 @@ pub struct Arguments {
     /// Fixes the first weights, the split and the order of the cells
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Values in a token, best a multiple of 12 [default: 24]
+    /// Values in a token, best a multiple of 6 [default: 18]
     #[arg(long, value_name = "N", help_heading = "Network")]
     width: Option<usize>,
-    /// Attention heads [default: 4]
+    /// Attention heads [default: 2]
     #[arg(long, value_name = "N", help_heading = "Network")]
     heads: Option<usize>,
-    /// Values in the feed-forward layers [default: 72]
+    /// Values in the feed-forward layers [default: 48]
     #[arg(long, value_name = "N", help_heading = "Network")]
     hidden: Option<usize>,
     /// The screen hands over cells whose expected error is above this share [default: 0.14, or that of --from]
