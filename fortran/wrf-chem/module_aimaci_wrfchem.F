@@ -52,6 +52,7 @@ contains
 
     character(aimaci_message_length) :: message
     type(aimaci_counts) :: counts
+    real, allocatable :: spare(:, :, :, :)
     integer(int64) :: start
     integer :: stat
 
@@ -69,9 +70,13 @@ contains
     end if
 
     if (mode == 'mosaic' .or. mode == 'record') then
-      call mosaic_aerchem_driver(id, curr_secs, ktau, dtstep, ktauc, dtstepc, config_flags, &
-        t_phy, rho_phy, p_phy, moist, chem, vbs_nbin, ph_aer01, ph_aer02, ph_aer03, ph_aer04, &
-        ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte)
+      if (config_flags%mozart_ph_diag /= 0) then
+        call run_mosaic(ph_aer01, ph_aer02, ph_aer03, ph_aer04)
+      else
+        ! WRF 4.7.1 then gives each pH array one element, yet MOSAIC's driver copies whole columns back.
+        allocate (spare(ims:ime, kms:kme, jms:jme, 4))
+        call run_mosaic(spare(:, :, :, 1), spare(:, :, :, 2), spare(:, :, :, 3), spare(:, :, :, 4))
+      end if
       write (message, '(i0, a)') (ite - its + 1)*(kte - kts + 1)*(jte - jts + 1), ' by MOSAIC'
     else
       call schemes(id)%step(dtstepc, maps(id), t_phy(its:ite, kts:kte, jts:jte), &
@@ -89,6 +94,15 @@ contains
 
     if (mode == 'record') call finish_recording(id, chem(its:ite, kts:kte, jts:jte, :))
     call report_step(id, message, start)
+
+  contains
+
+    subroutine run_mosaic(ph1, ph2, ph3, ph4)
+      real, intent(out), optional, dimension(ims:ime, kms:kme, jms:jme) :: ph1, ph2, ph3, ph4
+      call mosaic_aerchem_driver(id, curr_secs, ktau, dtstep, ktauc, dtstepc, config_flags, &
+        t_phy, rho_phy, p_phy, moist, chem, vbs_nbin, ph1, ph2, ph3, ph4, &
+        ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte)
+    end subroutine
   end subroutine
 
   subroutine finish_recording(id, chem)

@@ -29,7 +29,7 @@ module module_mosaic_driver
   use module_state_description, only: num_chem, num_moist
   implicit none
 contains
-  ! Halves every species of the tile, so that a test can tell that it ran.
+  ! Halves every species of the tile, so that a test can tell that it ran. As in WRF, the pH is always written.
   subroutine mosaic_aerchem_driver(id, curr_secs, ktau, dtstep, ktauc, dtstepc, config_flags, &
                                    t_phy, rho_phy, p_phy, moist, chem, vbs_nbin, ph1, ph2, ph3, ph4, &
                                    ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte)
@@ -41,6 +41,7 @@ contains
     real, dimension(ims:ime, kms:kme, jms:jme) :: t_phy, rho_phy, p_phy
     real, optional, dimension(ims:ime, kms:kme, jms:jme) :: ph1, ph2, ph3, ph4
     chem(its:ite, kts:kte, jts:jte, :) = chem(its:ite, kts:kte, jts:jte, :)/2
+    ph4(its:ite, kts:kte, jts:jte) = 7
   end subroutine
 end module
 
