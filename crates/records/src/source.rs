@@ -34,18 +34,25 @@ pub fn find_files(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries = folder.read_dir()?.collect::<Result<Vec<_>, _>>()?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(entries.iter().map(|entry| entry.path()).collect())
+}
+
+fn is_known(file: &Path) -> bool {
+    file.extension().is_some_and(|own| EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
 fn expand(path: &Path) -> Result<Vec<PathBuf>> {
     if path.is_dir() {
-        let mut files =
-            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        files.retain(|file| {
-            let hidden =
-                file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            let known = file
-                .extension()
-                .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-            known && !hidden
-        });
+        let mut files = visible_entries(path)?;
+        if !files.iter().any(|file| is_known(file)) {
+            // A nested model records each domain in a folder of its own.
+            let folders = files.iter().filter(|entry| entry.is_dir());
+            files = folders.map(|it| visible_entries(it)).collect::<Result<Vec<_>>>()?.concat();
+        }
+        files.retain(|file| is_known(file));
         ensure!(
             !files.is_empty(),
             "the folder holds no file that ends in .{}",

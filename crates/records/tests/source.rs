@@ -127,6 +127,17 @@ fn folders_and_patterns_join_files_of_both_formats() {
 }
 
 #[test]
+fn a_folder_of_domains_gives_the_records_of_all() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(open_error(folder.path()).contains("holds no file"));
+    for domain in ["d01", "d02"].map(|name| folder.path().join(name)) {
+        std::fs::create_dir(&domain).unwrap();
+        std::fs::copy(data("format-1.aimrec"), domain.join("rank-00000.aimrec")).unwrap();
+    }
+    assert_eq!(read_all(folder.path()).len(), 2 * 3);
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("newer.nc");
