@@ -143,9 +143,9 @@ test-native: $(MOCK_CUDA)/libcuda.so.1
 	tests/hosts/run "$$prefix" native $(ONLY)
 
 # The install selects what `cargo test` does, so that nothing is compiled twice.
-test-torch:
+test-torch: $(MOCK_CUDA)/libcuda.so.1
 	@$(PROVIDE) $(RUST_NEEDS) $(HOST_TEST_NEEDS) --optional mpi
-	$(CARGO) test $(CARGO_FLAGS) --workspace
+	$(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
 	prefix=$$(mktemp -d); trap 'rm -r "$$prefix"' EXIT; \
 	$(MAKE) install PREFIX="$$prefix" DESTDIR= PACKAGES="--workspace --lib --bins --tests"; \
 	tests/hosts/run "$$prefix" torch $(ONLY)

@@ -1,6 +1,8 @@
 //! What a host that uses CUDA itself does with the driver.
 #![allow(unsafe_code)]
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use aimaci::cuda::DeviceCells;
@@ -13,10 +15,20 @@ pub static IS_MOCK: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("AIMACI_REAL_GPU").is_none());
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
-    // Cargo puts the folders of the dependencies on the search path.
-    unsafe { Library::new(if *IS_MOCK { "libaimaci_mock_cuda.so" } else { "libcuda.so.1" }) }
-        .unwrap()
+    unsafe { Library::new(if *IS_MOCK { mock() } else { "libcuda.so.1".into() }) }.unwrap()
 });
+
+/// The mock that make has built, or under a plain `cargo test` a new one.
+fn mock() -> PathBuf {
+    if let Some(folder) = std::env::var_os("MOCK_CUDA") {
+        return Path::new(&folder).join("libcuda.so.1");
+    }
+    let folder = env!("CARGO_TARGET_TMPDIR");
+    let build =
+        ["build", "--release", "--locked", "-p", "aimaci-mock-cuda", "--target-dir", folder];
+    assert!(Command::new(env!("CARGO")).args(build).status().unwrap().success());
+    Path::new(folder).join("release/libaimaci_mock_cuda.so")
+}
 
 /// Calls a function of the driver that takes up to four integers or pointers, and expects success.
 #[track_caller]
