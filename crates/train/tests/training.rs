@@ -43,7 +43,8 @@ fn training_and_fine_tuning_improve_on_the_first_guess() {
     let folder = tempfile::tempdir().unwrap();
     let [guess, trained, tuned] =
         ["guess", "trained", "tuned"].map(|name| folder.path().join(name));
-    let on_training_cells = |settings| Settings { validation: vec![PARCELS.into()], ..settings };
+    let on_training_cells =
+        |settings| Settings { validation: vec![PARCELS.into()], samples: 30_000, ..settings };
     train(&Settings { samples: 1, ..settings(&guess, Recipe::Budget, None) }, |_| ()).unwrap();
     let first =
         train(&on_training_cells(settings(&trained, Recipe::Budget, None)), |_| ()).unwrap();
