@@ -77,6 +77,7 @@ pub fn run(_: Arguments, _: &Console) -> Result<()> {
 
 #[cfg(feature = "torch")]
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
+    crate::allocator::keep_freed_memory();
     let settings = arguments.settings()?;
     let bar = console.progress("training", settings.samples);
     let summary = aimaci_train::train(&settings, |progress| console.training(&bar, progress))?;
