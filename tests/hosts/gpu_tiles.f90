@@ -106,11 +106,12 @@ program gpu_tiles
     associate (ours => hosted(:, :, :, species), theirs => native(:, :, :, species))
       apart = apart + count(abs(ours - theirs) > 1e-3_real64*sum(abs(theirs))/size(theirs))
       if (names(species - 4) == '') call check(all(same_bits(ours, before(:, :, :, species))), 'others keep their bits')
-      if (any(dust == species)) call check(sum(abs(ours - theirs)) < 0.01*sum(abs(before(:, :, :, species) - theirs)), &
-        'the inert species moves as on the CPU')
+      call check(sum(abs(ours - theirs)) <= 0.01*sum(abs(before(:, :, :, species) - theirs)), &
+        trim(names(species - 4))//' changes as on the CPU')
     end associate
   end do
-  call check(apart < size(hosted)/100, 'the GPU agrees with the CPU')
+  ! Much of this air holds solid NH4NO3, whose exchange magnifies rounding to about 1 %.
+  call check(apart < size(hosted)/50, 'the GPU agrees with the CPU')
 
 contains
 

@@ -46,7 +46,7 @@ contains
     integer, intent(in) :: id
     real, intent(in) :: chemdt
     real(real32), allocatable :: met(:, :), air(:, :), state(:, :)
-    real, allocatable :: fields(:, :, :, :), moist(:, :, :, :), chem(:, :, :, :), wanted(:, :, :, :), ph(:, :, :)
+    real, allocatable :: fields(:, :, :, :), moist(:, :, :, :), chem(:, :, :, :), wanted(:, :, :, :), ph(:, :, :, :)
     type(aimaci_scheme) :: scheme
     integer :: j, stat
 
@@ -60,7 +60,7 @@ contains
     chem(11:15, :3, 21:24, slots) = reshape(state(:, columns), [tile, size(columns)])
 
     allocate (wanted, source=chem)
-    allocate (ph(9:17, 4, 19:26), source=0.)
+    allocate (ph(9:17, 4, 19:26, 4), source=0.)
     if (expect == 'mosaic') then
       wanted(11:15, :3, 21:24, :) = chem(11:15, :3, 21:24, :)/2
     else if (expect /= 'nothing') then
@@ -72,7 +72,8 @@ contains
     !$omp parallel do num_threads(2)
     do j = 21, 24, 2
       call aimaci_aerchem_driver(id, 0._real64, 1, 60., 1, chemdt, flags, fields(:, :, :, 1), fields(:, :, :, 3), &
-        fields(:, :, :, 2), moist, chem, [0], ph, ph, ph, ph, ids=1, ide=40, jds=1, jde=40, kds=1, kde=4, &
+        fields(:, :, :, 2), moist, chem, [0], ph(:, :, :, 1), ph(:, :, :, 2), ph(:, :, :, 3), ph(:, :, :, 4), &
+        ids=1, ide=40, jds=1, jde=40, kds=1, kde=4, &
         ims=9, ime=17, jms=19, jme=26, kms=1, kme=4, its=11, ite=15, jts=j, jte=j + 1, kts=1, kte=3)
     end do
     call check(all(same_bits(chem, wanted)), 'the tile is stepped by '//trim(expect)//' and all else keeps its bits')
