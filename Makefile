@@ -125,10 +125,11 @@ install-kinetics-library:
 	install -D -m 644 -t "$(STAGE)/lib" build/kinetics/libaimaci_kinetics.a
 	install -D -m 644 -t "$(STAGE)/include" $(SOURCE)/include/aimaci_kinetics.h $(SOURCE)/fortran/aimaci_kinetics.f90
 
+# The packages' builds fill the core that the other tests often leave idle.
 test:
-	$(MAKE) test-native TORCH=
-	$(MAKE) test-torch TORCH=1
-	$(MAKE) test-packages TORCH=
+	@$(PROVIDE) cc binutils $(HOST_TEST_NEEDS)
+	$(MAKE) test-packages TORCH= & packages=$$!; trap wait EXIT; \
+	$(MAKE) test-native TORCH=; $(MAKE) test-torch TORCH=1; wait $$packages
 
 $(MOCK_CUDA)/libcuda.so.1: always
 	@$(PROVIDE) cc
