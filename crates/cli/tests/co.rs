@@ -70,7 +70,11 @@ fn the_methods_rank_as_they_should_and_find_the_planted_change() {
     assert!(page.contains("&lt;b&gt;north") && !page.contains("<b>") && !page.contains("NaN"));
     // Stored baselines equal those that are fitted anew, so each is listed once.
     assert_eq!(co("compare case.nc baselines.nc")["methods"].as_array().unwrap().len(), 4);
-    for overwrites in ["filter case.nc -o case.nc", "synthetic ."] {
+    for overwrites in [
+        "filter case.nc -o case.nc",
+        "synthetic .",
+        "compare case.nc --report twice --baselines ./twice",
+    ] {
         assert_eq!(run(folder.path(), overwrites).status.code(), Some(1));
     }
 }

@@ -7,12 +7,12 @@ use aimaci_evaluate::{
     Comparison, Detail, RecordScores, ReplayScores, Stepper, compare_runs, score_records,
     score_replay,
 };
-use aimaci_records::staged::{Staged, ensure_not_an_input};
 use aimaci_records::{Replay, Source, find_files};
 use aimaci_report::{Page, Table};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::commands::outputs::begin;
 use crate::console::Console;
 use crate::scheme_arguments::SchemeArguments;
 
@@ -58,9 +58,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let (files, reference) = (find_files(&arguments.files)?, find_files(&arguments.against)?);
     let inputs = [&files[..], &reference, arguments.scheme.model.as_slice()].concat();
     // The page is begun first, so that a bad name for it costs no waiting.
-    let begin =
-        |path: &PathBuf| ensure_not_an_input(path, &inputs).and_then(|()| Staged::create(path));
-    let report = arguments.report.as_ref().map(begin).transpose()?;
+    let report = arguments.report.as_ref().map(|path| begin(path, &inputs)).transpose()?;
     let detail = if report.is_some() { Detail::Full } else { Detail::Brief };
 
     let evaluation = if reference.is_empty() {

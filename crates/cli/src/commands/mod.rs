@@ -6,6 +6,7 @@ mod export;
 mod generate;
 mod info;
 mod kinetics;
+mod outputs;
 mod step;
 mod train;
 

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use aimaci_co::baselines::baselines;
 use aimaci_co::compare::{Settings, compare};
 use aimaci_co::{Case, read_fields, write_fields};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
+use crate::commands::outputs::{commit, stage};
 use crate::console::Console;
 
 #[derive(clap::Args)]
@@ -26,14 +27,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
-    ensure!(
-        arguments.report.is_none() || arguments.report != arguments.baselines,
-        "the report and the baselines need two names"
-    );
     let inputs = Vec::from_iter(arguments.fields.iter().chain([&arguments.case]));
-    let begin =
-        |path: &Option<PathBuf>| path.as_ref().map(|path| super::begin(path, &inputs)).transpose();
-    let (report, baselines_file) = (begin(&arguments.report)?, begin(&arguments.baselines)?);
+    let [report, baselines_file] =
+        stage([arguments.report.as_ref(), arguments.baselines.as_ref()], &inputs)?;
     let case = Case::load(&arguments.case)?;
 
     let fit_baselines = std::iter::once_with(|| {
@@ -48,8 +44,6 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     };
     let fields = arguments.fields.iter().map(read).chain(fit_baselines);
     let comparison = compare(&case, &arguments.settings, fields)?;
-    report
-        .into_iter()
-        .try_for_each(|report| report.commit_bytes(comparison.to_html().as_bytes()))?;
+    commit(report, || Ok(comparison.to_html().into_bytes()))?;
     console.result(&comparison, || comparison.to_text())
 }

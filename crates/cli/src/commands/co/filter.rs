@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use aimaci_co::{Case, filter};
 use anyhow::Result;
 
+use crate::commands::outputs::begin;
 use crate::console::Console;
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
-    let output = super::begin(&arguments.output, &[&arguments.case])?;
+    let output = begin(&arguments.output, &[&arguments.case])?;
     let case = Case::load(&arguments.case)?;
     let bar = console.progress("filtering", case.period.days());
     let fields = filter::run(&case, &arguments.settings, || bar.inc(1))?;

@@ -7,10 +7,8 @@ mod prepare;
 mod synthetic;
 mod train;
 
-use std::path::Path;
-
 use aimaci_co::{Case, Field, write_fields};
-use aimaci_records::staged::{Staged, ensure_not_an_input};
+use aimaci_records::staged::Staged;
 use anyhow::Result;
 
 use crate::console::Console;
@@ -57,12 +55,6 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
         Command::Compare(arguments) => compare::run(arguments, console),
         Command::Synthetic(arguments) => synthetic::run(arguments, console),
     }
-}
-
-/// An output is begun before the work, so that a bad name for it costs no waiting.
-fn begin(output: &Path, inputs: &[impl AsRef<Path>]) -> Result<Staged> {
-    ensure_not_an_input(output, inputs)?;
-    Staged::create(output)
 }
 
 /// Writes fields, and says so.

@@ -30,7 +30,7 @@ pub fn run(
     Arguments { case, model, output, hardware }: Arguments,
     console: &Console,
 ) -> Result<()> {
-    let output = super::begin(&output, &[&case, &model])?;
+    let output = crate::commands::outputs::begin(&output, &[&case, &model])?;
     let (case, model) = (aimaci_co::Case::load(&case)?, aimaci_co::network::Model::load(&model)?);
     crate::allocator::keep_freed_memory();
     let bar = console.progress("predicting", case.period.days());

@@ -6,6 +6,7 @@ use aimaci_co::prepare::{Settings, prepare};
 use aimaci_report::Page;
 use anyhow::Result;
 
+use crate::commands::outputs::begin;
 use crate::console::Console;
 
 #[derive(clap::Args)]
@@ -18,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
-    let output = super::begin(&arguments.output, &arguments.settings.inputs())?;
+    let output = begin(&arguments.output, &arguments.settings.inputs())?;
     let (case, warnings) = prepare(&arguments.settings)?;
     console.warn(&warnings);
     case.save(output)?;

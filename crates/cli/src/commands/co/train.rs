@@ -33,7 +33,7 @@ pub fn run(
     Arguments { case, output, settings, hardware }: Arguments,
     console: &Console,
 ) -> Result<()> {
-    let model = super::begin(&output, &[&case])?;
+    let model = crate::commands::outputs::begin(&output, &[&case])?;
     let case = aimaci_co::Case::load(&case)?;
     crate::allocator::keep_freed_memory();
     let bar = console.progress("training", 0);

@@ -1,15 +1,16 @@
 //! `aimaci kinetics chaos`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use aimaci_chaos::{Roles, Samples, Scale, Settings, Surrogate};
-use aimaci_records::staged::{Staged, ensure_not_an_input};
+use aimaci_records::staged::Staged;
 use aimaci_report::Page;
 use aimaci_report::text::{count, score};
 use aimaci_tables::{Table, Writer};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use crate::commands::outputs::begin;
 use crate::console::Console;
 
 /// The results in a table from `aimaci kinetics sample`.
@@ -74,9 +75,7 @@ fn range(text: &str) -> Result<(String, f64, f64)> {
 pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     let Arguments { table, output, predict, fitting, reading } = arguments;
     let sources: Vec<&PathBuf> = predict.iter().chain([&table]).collect();
-    let begin =
-        |path: &Path| ensure_not_an_input(path, &sources).and_then(|()| Staged::create(path));
-    let output = output.as_deref().map(begin).transpose()?;
+    let output = output.as_deref().map(|path| begin(path, &sources)).transpose()?;
     let table = Table::read(&table, &reading)?;
     match predict {
         Some(expansion) => apply(&Surrogate::load(expansion)?, &table, output, console),

@@ -8,8 +8,8 @@ use aimaci_tables::Options;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::outputs::{commit, stage};
 use super::{SetupArguments, Threads};
+use crate::commands::outputs::{commit, stage};
 use crate::console::{Console, Partial};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -3,7 +3,6 @@
 mod chaos;
 mod example;
 mod fit;
-mod outputs;
 mod predict;
 mod sample;
 mod sobol;

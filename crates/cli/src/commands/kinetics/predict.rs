@@ -11,7 +11,7 @@ use aimaci_tables::{Options, Table};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::outputs::{commit, stage};
+use crate::commands::outputs::{commit, stage};
 use crate::console::Console;
 
 #[derive(clap::Args)]

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use aimaci_chaos::Surrogate;
-use aimaci_records::staged::{Staged, ensure_not_an_input};
 use aimaci_report::Page;
 use aimaci_report::text::number;
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use crate::commands::outputs::begin;
 use crate::console::Console;
 
 const EXAMPLES: &str = "Examples:
@@ -48,8 +48,7 @@ pub fn run(Arguments { expansion, fix, report }: Arguments, console: &Console) -
     }
     surrogate.describe_indices(&mut page);
     if let Some(report) = report {
-        ensure_not_an_input(&report, &[expansion])?;
-        Staged::create(&report)?.commit_bytes(page.to_html("Sobol' indices").as_bytes())?;
+        begin(&report, &[expansion])?.commit_bytes(page.to_html("Sobol' indices").as_bytes())?;
     }
     let outputs = surrogate.outputs().iter().map(|output| {
         json!({ "name": output.name, "scale": output.scale, "indices": output.expansion.indices() })

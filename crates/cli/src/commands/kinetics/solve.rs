@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Map, json};
 
 use super::SetupArguments;
-use super::outputs::{commit, stage};
+use crate::commands::outputs::{commit, stage};
 use crate::console::Console;
 
 #[derive(clap::Args)]

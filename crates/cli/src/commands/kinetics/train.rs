@@ -51,7 +51,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<()> {
     use aimaci_kinetics::samples::{Samples, Score};
     use aimaci_kinetics::training::{Settings, train};
 
-    use super::outputs::{commit, stage};
+    use crate::commands::outputs::{commit, stage};
 
     let Arguments {
         samples,
